@@ -1,0 +1,144 @@
+//! A sketch and its algebra.
+
+use crate::{Error, Moments, Sums};
+use num_complex::Complex64;
+use sketchmix_frequencies::Plan;
+use std::sync::Arc;
+
+/// One draw of privacy noise that a sketch contains.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Release {
+    /// A random name, by which a merge notices the same draw twice.
+    pub id: u64,
+    /// The guarantee's epsilon, for adding or removing one row.
+    pub epsilon: f64,
+    /// The guarantee's delta.
+    pub delta: f64,
+    /// The variance of the noise on the real, and on the imaginary, part of each feature's sum.
+    pub feature_variance: f64,
+    /// The variance of the noise on each moment's sum.
+    pub moment_variance: f64,
+}
+
+/// A summary of any number of rows, in a size set by its plan.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sketch {
+    pub(crate) plan: Arc<Plan>,
+    pub(crate) sums: Sums,
+    pub(crate) releases: Vec<Release>,
+}
+
+impl Sketch {
+    /// The sketch of no rows.
+    pub fn new(plan: Plan) -> Result<Self, Error> {
+        plan.validate()?;
+        Ok(Self { sums: Sums::zero(&plan), plan: Arc::new(plan), releases: Vec::new() })
+    }
+
+    /// The sketch of no rows under this sketch's plan.
+    pub fn emptied(&self) -> Self {
+        Self { plan: Arc::clone(&self.plan), sums: Sums::zero(&self.plan), releases: Vec::new() }
+    }
+
+    /// The plan.
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    /// The raw sums.
+    pub fn sums(&self) -> &Sums {
+        &self.sums
+    }
+
+    /// The number of rows of positive weight. It is noisy in a private sketch.
+    pub fn rows(&self) -> u64 {
+        self.sums.rows()
+    }
+
+    /// The total weight of the rows.
+    pub fn weight(&self) -> f64 {
+        self.sums.weight()
+    }
+
+    /// (Σw)² / Σw²: the number of equally weighted rows with the same sampling noise.
+    pub fn effective_rows(&self) -> f64 {
+        let effective = self.weight().powi(2) / self.sums.squared_weight;
+        if effective > 0.0 { effective.min(self.rows() as f64) } else { self.rows() as f64 }
+    }
+
+    /// The mean of each feature, or zeros if there are no rows.
+    pub fn values(&self) -> Vec<Complex64> {
+        let weight = self.weight();
+        self.sums.features.iter().map(|sum| if weight > 0.0 { sum / weight } else { Complex64::ZERO }).collect()
+    }
+
+    /// The moments of all rows, near and far.
+    pub fn moments(&self) -> Moments {
+        let mut total = Moments { rows: self.rows(), ..Moments::zero(&self.plan) };
+        self.sums.shells.values().for_each(|shell| total.add_scaled(shell, 1.0));
+        total
+    }
+
+    /// The draws of privacy noise in this sketch. A plain sketch has none.
+    pub fn releases(&self) -> &[Release] {
+        &self.releases
+    }
+
+    /// Replaces the sums by noisy ones of the same shape, and records the draw.
+    pub fn with_noise(mut self, release: Release, perturb: impl FnOnce(&mut Sums)) -> Self {
+        perturb(&mut self.sums);
+        self.releases.push(release);
+        self
+    }
+
+    /// Fails unless the two sketches share a plan.
+    pub fn check_plan(&self, other: &Self) -> Result<(), Error> {
+        if Arc::ptr_eq(&self.plan, &other.plan) || self.plan == other.plan {
+            return Ok(());
+        }
+        Err(Error::DifferentPlans(self.plan.difference(&other.plan).unwrap_or_default()))
+    }
+
+    /// Adds the other sketch's rows.
+    pub fn merge(&mut self, other: &Self) -> Result<(), Error> {
+        self.check_plan(other)?;
+        let exact = |sketch: &Self| sketch.releases.is_empty() && (sketch.rows() > 0 || sketch.sums.skipped > 0);
+        if exact(self) && !other.releases.is_empty() || exact(other) && !self.releases.is_empty() {
+            return Err(Error::Privacy("a private sketch cannot merge with a plain one, whose rows have no guarantee"));
+        }
+        if other.releases.iter().any(|release| self.holds(release)) {
+            return Err(Error::Privacy("the same noise draw appears twice: a private sketch is already in this merge"));
+        }
+        self.rows().checked_add(other.rows()).ok_or(Error::TooManyRows)?;
+        self.sums.add(&other.sums);
+        self.releases.extend_from_slice(&other.releases);
+        Ok(())
+    }
+
+    /// Removes rows that were added before. Rows that plainly never were are refused.
+    pub fn subtract(&mut self, other: &Self) -> Result<(), Error> {
+        self.check_plan(other)?;
+        if !(self.releases.is_empty() && other.releases.is_empty()) {
+            return Err(Error::Privacy("private sketches cannot be subtracted; merge the ones to keep instead"));
+        }
+        self.sums = self.sums.minus(&other.sums)?;
+        Ok(())
+    }
+
+    /// Multiplies every row's weight by `factor`, so that rows merged in later count for more.
+    pub fn decay(&mut self, factor: f64) -> Result<(), Error> {
+        if !(factor > 0.0 && factor <= 1.0) {
+            return Err(Error::Decay(factor));
+        }
+        self.sums.scale(factor);
+        for release in &mut self.releases {
+            release.feature_variance *= factor * factor;
+            release.moment_variance *= factor * factor;
+        }
+        Ok(())
+    }
+
+    fn holds(&self, release: &Release) -> bool {
+        self.releases.iter().any(|own| own.id == release.id)
+    }
+}

@@ -1,0 +1,87 @@
+//! Adding rows to a sketch, over all cores.
+
+use crate::block::{Accumulator, Tables};
+use crate::{Error, Sketch, Sums};
+use sketchmix_frequencies::Plan;
+use sketchmix_simd::{Isa, Real};
+use std::sync::Arc;
+
+/// [`Sketcher::on_grid`] rounds sines, cosines and scaled values to multiples of 1 / `GRID`.
+pub const GRID: f64 = 256.0;
+/// The rows in one thread's piece of work, for a narrow table.
+const TASK_ROWS: usize = 8192;
+
+/// A plan prepared for the vector kernels. One serves every sketch of that plan.
+pub struct Sketcher {
+    plan: Arc<Plan>,
+    tables: Tables,
+}
+
+impl Sketcher {
+    /// Prepares the plan of `sketch`.
+    pub fn new(sketch: &Sketch) -> Self {
+        Self { plan: Arc::clone(&sketch.plan), tables: Tables::new(&sketch.plan) }
+    }
+
+    /// Uses this instruction set instead of the best.
+    pub fn with_isa(mut self, isa: Isa) -> Self {
+        self.tables.isa = isa;
+        self
+    }
+
+    /// Clips scaled values to [−1, 1] and rounds each row's terms to the [`GRID`].
+    ///
+    /// Unweighted sums are then exact multiples of `GRID`⁻², so one row's effect on them does not
+    /// depend on the others. Privacy needs that; it costs an error of up to 0.005 in a row's features.
+    pub fn on_grid(mut self) -> Self {
+        self.tables.on_grid = true;
+        self
+    }
+
+    /// Adds row-major `values`. Rows with a value that is not finite are skipped and counted, and
+    /// rows of weight zero are ignored.
+    pub fn add<T: Real>(&self, sketch: &mut Sketch, values: &[T], weights: Option<&[f64]>) -> Result<(), Error> {
+        if let Some(part) =
+            (!Arc::ptr_eq(&self.plan, &sketch.plan)).then(|| self.plan.difference(&sketch.plan)).flatten()
+        {
+            return Err(Error::DifferentPlans(part));
+        }
+        if !sketch.releases.is_empty() {
+            return Err(Error::Privacy("rows cannot be added to a private sketch; sketch them privately and merge"));
+        }
+        let columns = self.plan.columns.len();
+        if !values.len().is_multiple_of(columns) {
+            return Err(Error::Shape { values: values.len(), columns });
+        }
+        check_weights(weights, values.len() / columns)?;
+        sketch.sums.add(&self.sum(values, weights)?);
+        Ok(())
+    }
+
+    /// Halves the rows down to tasks. The tree depends on the row count alone.
+    fn sum<T: Real>(&self, values: &[T], weights: Option<&[f64]>) -> Result<Sums, Error> {
+        let columns = self.plan.columns.len();
+        let rows = values.len() / columns;
+        let task_rows = if columns > 128 { TASK_ROWS / 8 } else { TASK_ROWS };
+        if rows <= task_rows {
+            return Accumulator::new(&self.plan, &self.tables, weights).sum(values, weights);
+        }
+        let half = (rows / 2).next_multiple_of(self.tables.block_rows);
+        let (early, late) = values.split_at(half * columns);
+        let (early_weights, late_weights) = weights.map(|weights| weights.split_at(half)).unzip();
+        let (early, late) = rayon::join(|| self.sum(early, early_weights), || self.sum(late, late_weights));
+        let mut total = early?;
+        total.add(&late?);
+        Ok(total)
+    }
+}
+
+/// Fails unless there is one usable weight for each of `rows` rows.
+pub fn check_weights(weights: Option<&[f64]>, rows: usize) -> Result<(), Error> {
+    let Some(weights) = weights else { return Ok(()) };
+    if weights.len() != rows {
+        return Err(Error::WeightCount { weights: weights.len(), rows });
+    }
+    let bad = weights.iter().find(|&&weight| !(weight == 0.0 || (1e-50..=1e50).contains(&weight)));
+    bad.map_or(Ok(()), |&weight| Err(Error::Weight(weight)))
+}
