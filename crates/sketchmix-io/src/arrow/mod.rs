@@ -1,0 +1,245 @@
+//! Arrow record batches from memory, IPC and Parquet, as one kind of table.
+
+mod convert;
+mod fields;
+mod ipc;
+mod ipc_slice;
+#[cfg(feature = "parquet")]
+mod parquet;
+mod stream;
+
+use std::io::{self, BufReader, Read};
+use std::ops::Range;
+
+use arrow_array::{ArrayRef, RecordBatchReader};
+use arrow_ipc::reader::StreamReader;
+use arrow_schema::{ArrowError, SchemaRef};
+
+use self::convert::Converter;
+use self::fields::{Origin, describe, holds_numbers};
+use crate::batch::batch_rows;
+use crate::columns::{Projection, Schema, check_width};
+use crate::error::contain_panic;
+use crate::input::{Bytes, Seekable};
+use crate::sample::Spread;
+use crate::table::{Chunk, Table};
+use crate::{Batch, Place, Problem};
+
+/// Consecutive rows: one array, of the same length, for each field asked for.
+type Slab = Vec<ArrayRef>;
+type Slabs = Box<dyn Iterator<Item = Result<Slab, Problem>> + Send>;
+
+/// The rows of a file that are previewed for list lengths and empty columns.
+const PREVIEW_ROWS: u64 = 1024;
+
+/// A container of record batches. Fields are always asked for in ascending order.
+trait Records: Send {
+    fn schema(&self) -> SchemaRef;
+
+    /// The number of rows, if the container can seek.
+    fn rows(&self) -> Option<u64>;
+
+    /// Slabs of at most `slab_rows`. `ranges` ascend; a stream ignores them and is read only once.
+    fn read(
+        &mut self,
+        fields: &[usize],
+        ranges: Vec<Range<u64>>,
+        slab_rows: usize,
+    ) -> Result<Slabs, Problem>;
+
+    /// The first rows, which `read` delivers again.
+    fn preview(&mut self, fields: &[usize]) -> Result<Vec<Slab>, Problem> {
+        let first = 0..self.rows().unwrap_or(0).min(PREVIEW_ROWS);
+        self.read(fields, vec![first], PREVIEW_ROWS as usize)?
+            .collect()
+    }
+}
+
+impl From<ArrowError> for Problem {
+    fn from(error: ArrowError) -> Self {
+        match error {
+            // These come from the producer of in-memory batches, not from bad bytes.
+            ArrowError::ExternalError(_) | ArrowError::CDataInterface(_) => {
+                Self::Format(error.to_string())
+            }
+            _ => Self::damaged(error),
+        }
+    }
+}
+
+pub(crate) fn open_stream(
+    reader: Box<dyn RecordBatchReader + Send>,
+) -> Result<Box<dyn Table>, Problem> {
+    ArrowTable::open(|| Ok(stream::Stream::new(reader)))
+}
+
+pub(crate) fn open_ipc_stream(bytes: Bytes) -> Result<Box<dyn Table>, Problem> {
+    open_stream(Box::new(contain_panic(|| {
+        Ok(StreamReader::try_new(BufReader::new(bytes), None)?)
+    })?))
+}
+
+pub(crate) fn open_ipc_file(
+    bytes: Bytes,
+    file: Option<Seekable>,
+) -> Result<Box<dyn Table>, Problem> {
+    if let Some(file) = file {
+        return ArrowTable::open(|| ipc::IpcFile::open(file));
+    }
+    // After its magic bytes and their padding, the file format holds the stream format.
+    let (mut bytes, mut word) = (bytes, [0; 8]);
+    bytes.read_exact(&mut word)?;
+    loop {
+        bytes.read_exact(&mut word).map_err(Problem::damaged)?;
+        if word.starts_with(&[0xff; 4]) {
+            return open_ipc_stream(Box::new(io::Cursor::new(word).chain(bytes)));
+        }
+        // Polars writes the first message without its length, so only the footer can be used.
+        if word != [0; 8] {
+            return Err(Problem::Format(
+                "this Arrow file cannot be read from a pipe or an archive; \
+                 give the file itself, or write the IPC stream format"
+                    .into(),
+            ));
+        }
+    }
+}
+
+#[cfg(feature = "parquet")]
+pub(crate) fn open_parquet(file: Seekable) -> Result<Box<dyn Table>, Problem> {
+    ArrowTable::open(|| parquet::ParquetFile::open(file))
+}
+
+struct ArrowTable {
+    records: Box<dyn Records>,
+    schema: Schema,
+    origins: Vec<Origin>,
+    reading: Option<(Converter, Slabs)>,
+    latest: Range<u64>,
+}
+
+impl ArrowTable {
+    fn open<R: Records + 'static>(
+        open: impl FnOnce() -> Result<R, Problem>,
+    ) -> Result<Box<dyn Table>, Problem> {
+        contain_panic(|| {
+            let mut records = open()?;
+            let fields = records.schema();
+            let count = check_width(fields.fields().len() as u64)?;
+            // Any one field shows whether there are rows.
+            let previewed: Vec<_> = (0..count)
+                .filter(|&at| at == 0 || holds_numbers(fields.field(at)))
+                .collect();
+            let preview = if count == 0 {
+                Vec::new()
+            } else {
+                records.preview(&previewed)?
+            };
+            let (schema, origins) = describe(&fields, &previewed, &preview)?;
+            let table = Self {
+                records: Box::new(records),
+                schema,
+                origins,
+                reading: None,
+                latest: 0..0,
+            };
+            Ok(Box::new(table) as Box<dyn Table>)
+        })
+    }
+
+    fn start(
+        &mut self,
+        projection: &Projection,
+        ranges: Vec<Range<u64>>,
+    ) -> Result<(Converter, Slabs), Problem> {
+        let converter = Converter::new(
+            &self.records.schema(),
+            &self.schema,
+            &self.origins,
+            projection,
+        )?;
+        let slabs = self.records.read(
+            converter.fields(),
+            ranges,
+            batch_rows(converter.cells_per_row()),
+        )?;
+        Ok((converter, slabs))
+    }
+}
+
+/// Converts slabs until they hold `wanted` rows or run out.
+fn gather(
+    (converter, slabs): &mut (Converter, Slabs),
+    first_row: u64,
+    wanted: usize,
+) -> Result<Option<Chunk>, Problem> {
+    let (mut parts, mut rows) = (Vec::new(), 0);
+    while rows < wanted
+        && let Some(slab) = slabs.next()
+    {
+        let part = converter.convert(&slab?, first_row + rows as u64)?;
+        rows += part.batch.rows;
+        parts.push(part);
+    }
+    Ok(Chunk::concat(parts).filter(|_| rows > 0))
+}
+
+impl Table for ArrowTable {
+    fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    fn next_chunk(&mut self, projection: &Projection) -> Result<Option<Chunk>, Problem> {
+        contain_panic(|| {
+            let all = 0..self.records.rows().unwrap_or(u64::MAX);
+            let mut reading = self
+                .reading
+                .take()
+                .map_or_else(|| self.start(projection, vec![all]), Ok)?;
+            let wanted = batch_rows(reading.0.cells_per_row()).div_ceil(2);
+            let chunk = gather(&mut reading, self.latest.end, wanted)?;
+            self.reading = Some(reading);
+            self.latest = self.latest.end
+                ..self.latest.end + chunk.as_ref().map_or(0, |chunk| chunk.batch.rows as u64);
+            if chunk.is_none()
+                && self
+                    .records
+                    .rows()
+                    .is_some_and(|rows| rows != self.latest.end)
+            {
+                return Err(Problem::damaged("its rows do not match its metadata"));
+            }
+            Ok(chunk)
+        })
+    }
+
+    fn place_of(&self, row: usize) -> Place {
+        Place::Row(self.latest.start + row as u64 + 1)
+    }
+
+    fn seekable_rows(&self) -> Option<u64> {
+        self.records.rows()
+    }
+
+    fn share_done(&self) -> Option<f64> {
+        self.records
+            .rows()
+            .map(|rows| self.latest.end as f64 / rows as f64)
+    }
+
+    fn sample(&mut self, projection: &Projection, spread: Spread) -> Result<Vec<Batch>, Problem> {
+        let ranges = spread.ranges(self.records.rows().unwrap_or(0));
+        let chunk =
+            contain_panic(|| gather(&mut self.start(projection, ranges.clone())?, 0, usize::MAX))?;
+        let Some(Chunk { batch, .. }) = chunk else {
+            return Ok(Vec::new());
+        };
+        let mut end = 0;
+        let run = |range: &Range<u64>| {
+            let start = end;
+            end = batch.rows.min(start + (range.end - range.start) as usize);
+            batch.slice(start..end)
+        };
+        Ok(ranges.iter().map(run).filter(|run| run.rows > 0).collect())
+    }
+}

@@ -1,0 +1,289 @@
+//! Parsing whole records into numbers.
+
+use csv::ByteRecord;
+
+use super::cell::{Content, Decimal, boolean, quoted, trim};
+use super::dialect::is_line_end;
+use super::sniff::Layout;
+use crate::columns::{Kind, Projection};
+use crate::table::{Chunk, Tally};
+use crate::{Batch, Place, Problem, Values};
+
+/// Where one column's cells go.
+#[derive(Clone, Default)]
+struct Role {
+    /// The position in the output row.
+    value: Option<usize>,
+    /// `value`, if the column has no other role and can be parsed without finding its end first.
+    direct: Option<usize>,
+    is_weight: bool,
+    text: Vec<usize>,
+    tally: Option<usize>,
+}
+
+/// What is wrong with the record at `offset`.
+pub(super) struct Fault {
+    pub offset: usize,
+    column: Option<String>,
+    reason: String,
+}
+
+impl Fault {
+    pub fn on_line(self, line: u64) -> Problem {
+        match self.column {
+            Some(column) => Problem::Cell {
+                place: Place::Line(line),
+                column,
+                reason: self.reason,
+            },
+            None => Problem::Line {
+                line,
+                reason: self.reason,
+            },
+        }
+    }
+}
+
+pub(super) struct Parser<'a> {
+    layout: &'a Layout,
+    projection: &'a Projection,
+    roles: Vec<Role>,
+}
+
+/// The rows parsed so far.
+struct Rows {
+    count: usize,
+    values: Vec<f64>,
+    weights: Vec<f64>,
+    text: Vec<Vec<String>>,
+    tallies: Vec<Tally>,
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(layout: &'a Layout, projection: &'a Projection) -> Self {
+        let mut roles = vec![Role::default(); layout.schema.columns.len()];
+        if let Some(column) = projection.weight {
+            roles[column].is_weight = true;
+        }
+        for (slot, &column) in projection.text.iter().enumerate() {
+            roles[column].text.push(slot);
+        }
+        for (slot, &column) in projection.watched.iter().enumerate() {
+            roles[column].tally = Some(slot);
+        }
+        let has_points = layout.notation.decimal == Decimal::Point;
+        for (slot, &column) in projection.values.iter().enumerate() {
+            let role = &mut roles[column];
+            role.value = Some(slot);
+            role.direct = role
+                .value
+                .filter(|_| has_points && !role.is_weight && role.text.is_empty());
+        }
+        Self {
+            layout,
+            projection,
+            roles,
+        }
+    }
+
+    /// Parses whole records. `lines` only sizes the output.
+    pub fn parse(&self, text: &[u8], lines: usize) -> Result<Chunk, Fault> {
+        let width = self.projection.values.len();
+        let mut rows = Rows {
+            count: 0,
+            values: Vec::with_capacity((lines * width).min(text.len())),
+            weights: Vec::new(),
+            text: vec![Vec::new(); self.projection.text.len()],
+            tallies: vec![Tally::default(); self.projection.watched.len()],
+        };
+        let plain_end = self.parse_plain(text, &mut rows);
+        if plain_end < text.len() {
+            rows.values.truncate(rows.count * width);
+            rows.weights.truncate(rows.count);
+            rows.text
+                .iter_mut()
+                .for_each(|column| column.truncate(rows.count));
+            self.parse_general(&text[plain_end..], &mut rows)
+                .map_err(|fault| Fault {
+                    offset: plain_end + fault.offset,
+                    ..fault
+                })?;
+        }
+        let batch = Batch {
+            rows: rows.count,
+            values: Values::F64(rows.values),
+            weights: self.projection.weight.map(|_| rows.weights),
+            text: rows.text,
+        };
+        Ok(Chunk {
+            batch,
+            tallies: rows.tallies,
+        })
+    }
+
+    /// The fast path. Gives the offset of the first line with quotes, a comment or any
+    /// irregularity, of which some cells may have been stored.
+    fn parse_plain(&self, text: &[u8], rows: &mut Rows) -> usize {
+        let mut rest = text;
+        while let Some(&first) = rest.first() {
+            if is_line_end(first) {
+                rest = &rest[1..];
+            } else if let Some(after) = self.parse_plain_row(rest, rows) {
+                rows.count += 1;
+                rest = after;
+            } else {
+                break;
+            }
+        }
+        text.len() - rest.len()
+    }
+
+    #[inline]
+    fn parse_plain_row<'t>(&self, line: &'t [u8], rows: &mut Rows) -> Option<&'t [u8]> {
+        let dialect = self.layout.dialect;
+        let skip_spaces =
+            |text: &'t [u8]| &text[text.iter().take_while(|&&byte| byte == b' ').count()..];
+        let start = rows.values.len();
+        rows.values
+            .resize(start + self.projection.values.len(), f64::NAN);
+        let mut rest = line;
+        for (column, role) in self.roles.iter().enumerate() {
+            if column > 0 {
+                rest = rest.strip_prefix(&[dialect.delimiter])?;
+            }
+            if rest.first() == Some(&b' ') {
+                rest = skip_spaces(rest);
+            }
+            if let Some(slot) = role.direct
+                && let Ok((value, length)) = fast_float2::parse_partial::<f64, _>(rest)
+                && let Some(after @ [next, ..]) = rest.get(length..)
+                && dialect.ends_cell(*next)
+            {
+                rows.values[start + slot] = value;
+                rest = after;
+                continue;
+            }
+            let (cell, after) =
+                rest.split_at(rest.iter().position(|&byte| dialect.ends_cell(byte))?);
+            rest = after;
+            match trim(cell) {
+                _ if cell.first() == Some(&b'"') => return None,
+                [b'#', ..] if column == 0 => return None,
+                [] if dialect.delimiter == b' ' || self.roles.len() == 1 => return None,
+                cell => self.store(column, cell, rows).ok()?,
+            }
+        }
+        rest = skip_spaces(rest.strip_prefix(&[dialect.delimiter]).unwrap_or(rest));
+        rest.split_first()
+            .filter(|(byte, _)| is_line_end(**byte))
+            .map(|(_, after)| after)
+    }
+
+    fn parse_general(&self, text: &[u8], rows: &mut Rows) -> Result<(), Fault> {
+        let mut records = self.layout.dialect.records(text);
+        let mut cells = ByteRecord::new();
+        while let Some(offset) = records.read(&mut cells) {
+            if self.is_skipped(&cells) {
+                continue;
+            }
+            if !self.fits(&cells) {
+                let reason = format!(
+                    "expected {} cells but found {}, starting {}; correct the line, \
+                     quote cells that hold the delimiter, or pass --delimiter",
+                    self.roles.len(),
+                    cells.len(),
+                    quoted(&cells[0])
+                );
+                return Err(Fault {
+                    offset,
+                    column: None,
+                    reason,
+                });
+            }
+            rows.values
+                .resize(rows.values.len() + self.projection.values.len(), f64::NAN);
+            for (column, described) in self.layout.schema.columns.iter().enumerate() {
+                self.store(column, cells.get(column).unwrap_or_default(), rows)
+                    .map_err(|reason| Fault {
+                        offset,
+                        column: Some(described.name.clone()),
+                        reason,
+                    })?;
+            }
+            rows.count += 1;
+        }
+        Ok(())
+    }
+
+    fn fits(&self, cells: &ByteRecord) -> bool {
+        cells.len() >= self.layout.required_cells
+            && cells.iter().skip(self.roles.len()).all(<[u8]>::is_empty)
+    }
+
+    /// Whether the record is a comment or a stray run of separators, rather than a row.
+    fn is_skipped(&self, cells: &ByteRecord) -> bool {
+        let starts_with_number = || self.layout.schema.columns[0].kind == Kind::Number;
+        match &cells[0] {
+            [b'#'] | [b'#', b' ' | b'#', ..] if starts_with_number() && !is_overflow(&cells[0]) => {
+                true
+            }
+            [b'#', ..] => !self.fits(cells),
+            _ => cells.as_slice().is_empty() && !self.fits(cells),
+        }
+    }
+
+    /// The offset of a row in text that has parsed without fault.
+    pub fn offset_of_row(layout: &Layout, text: &[u8], row: usize) -> usize {
+        let projection = Projection::default();
+        let parser = Parser::new(layout, &projection);
+        let mut records = layout.dialect.records(text);
+        let mut cells = ByteRecord::new();
+        let offsets =
+            std::iter::from_fn(|| Some((records.read(&mut cells)?, parser.is_skipped(&cells))));
+        offsets
+            .filter(|(_, is_skipped)| !is_skipped)
+            .nth(row)
+            .map_or(0, |(offset, _)| offset)
+    }
+
+    /// Puts a trimmed cell where its role says, in the row being parsed.
+    fn store(&self, column: usize, cell: &[u8], rows: &mut Rows) -> Result<(), String> {
+        let (role, notation) = (&self.roles[column], &self.layout.notation);
+        if role.value.is_some() || role.is_weight {
+            let allows_booleans = || self.layout.schema.columns[column].kind != Kind::Number;
+            let value = (notation
+                .value(cell)
+                .or_else(|| boolean(cell).filter(|_| allows_booleans())))
+            .ok_or_else(|| notation.refusal(cell))?;
+            if let Some(slot) = role.value {
+                rows.values[rows.count * self.projection.values.len() + slot] = value;
+            }
+            if role.is_weight {
+                rows.weights.push(value);
+            }
+        }
+        for &slot in &role.text {
+            // Replacing the bad bytes could merge distinct keys.
+            let text = str::from_utf8(cell).map_err(|_| {
+                format!(
+                    "{} is not valid UTF-8; save the file as UTF-8",
+                    quoted(cell)
+                )
+            })?;
+            rows.text[slot].push(text.to_owned());
+        }
+        if let Some(slot) = role.tally {
+            match notation.content(cell) {
+                Content::Number => rows.tallies[slot].count_number(rows.count),
+                Content::Word => rows.tallies[slot].words += 1,
+                Content::Missing => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether the cell is the `####` that a spreadsheet shows for a number too wide for its column.
+fn is_overflow(cell: &[u8]) -> bool {
+    cell.len() > 2 && cell.iter().all(|&byte| byte == b'#')
+}

@@ -1,0 +1,286 @@
+//! Working out a file's layout from its first lines.
+
+use std::collections::BTreeMap;
+
+use csv::ByteRecord;
+
+use super::cell::{Content, Decimal, Notation, could_be_thousands, proven_mark};
+use super::dialect::Dialect;
+use super::header::{Heading, find_heading};
+use crate::columns::{Column, Kind, Schema, check_width};
+use crate::table::Tally;
+use crate::{Problem, ReadOptions};
+
+/// In order of preference. A comma or a space may also be part of a number, so they come last.
+const DELIMITERS: [u8; 5] = *b"\t;|, ";
+const DELIMITER_RECORDS: usize = 200;
+const LAYOUT_RECORDS: usize = 2000;
+
+/// Everything needed to parse a file's rows.
+#[derive(Clone, Debug)]
+pub(super) struct Layout {
+    pub dialect: Dialect,
+    pub notation: Notation,
+    pub schema: Schema,
+    /// The fewest cells that a row may have.
+    pub required_cells: usize,
+    /// The offset of the first row.
+    pub start: usize,
+    /// Some quoted cell spans lines, so a line start need not be a row start.
+    pub has_multiline_cells: bool,
+}
+
+/// One of the first records, with what each cell holds.
+#[derive(Clone)]
+pub(super) struct Line {
+    pub offset: usize,
+    /// Counted from 1.
+    pub number: u64,
+    pub cells: ByteRecord,
+    pub contents: Vec<Content>,
+}
+
+impl Line {
+    pub fn has(&self, content: Content) -> bool {
+        self.contents.contains(&content)
+    }
+
+    /// The number of cells, less trailing empty ones.
+    pub fn filled_width(&self) -> usize {
+        self.cells.len()
+            - self
+                .cells
+                .iter()
+                .rev()
+                .take_while(|cell| cell.is_empty())
+                .count()
+    }
+
+    /// Rows such as `#12,3.5` and `#N/A,3.5` are not comments.
+    pub fn is_comment(&self) -> bool {
+        match &self.cells[0] {
+            [b'#'] | [b'#', b' ' | b'#', ..] => true,
+            [b'#', ..] => self.contents[0] == Content::Word && !self.has(Content::Number),
+            _ => false,
+        }
+    }
+}
+
+fn read_lines(head: &[u8], dialect: Dialect, notation: &Notation, limit: usize) -> Vec<Line> {
+    let mut records = dialect.records(head);
+    let mut lines: Vec<Line> = Vec::new();
+    let mut cells = ByteRecord::new();
+    while lines.len() < limit
+        && let Some(offset) = records.read(&mut cells)
+    {
+        let (from, number) = lines
+            .last()
+            .map_or((0, 1), |line| (line.offset, line.number));
+        let number = number + dialect.count_lines(&head[from..offset]);
+        let contents = cells.iter().map(|cell| notation.content(cell)).collect();
+        lines.push(Line {
+            offset,
+            number,
+            cells: cells.clone(),
+            contents,
+        });
+    }
+    lines
+}
+
+/// The most common number of cells. Rows follow titles, so a tie goes to the later line.
+fn usual_width(lines: &[Line]) -> usize {
+    let mut votes = BTreeMap::<usize, (usize, usize)>::new();
+    for line in lines.iter().filter(|line| !line.is_comment()) {
+        let vote = votes.entry(line.cells.len()).or_default();
+        *vote = (vote.0 + 1, line.offset);
+    }
+    let usual = votes
+        .into_iter()
+        .max_by_key(|&(_, vote)| vote)
+        .map(|(width, _)| width);
+    // With comments alone, the last may be the header of an empty table.
+    usual
+        .or(lines.last().map(|line| line.uncommented().cells.len()))
+        .unwrap_or(0)
+}
+
+/// How well a delimiter explains the lines: by rows of one width, and by cells that are numbers.
+fn fitness(delimiter: u8, lines: &[Line]) -> Option<f64> {
+    let width = usual_width(lines);
+    let rows = || lines.iter().filter(|line| !line.is_comment());
+    let regular: Vec<_> = rows().filter(|line| line.cells.len() == width).collect();
+    let numeric: Vec<_> = regular
+        .iter()
+        .filter(|line| line.has(Content::Number))
+        .collect();
+    let words = numeric
+        .iter()
+        .flat_map(|line| &line.contents)
+        .filter(|&&content| content == Content::Word);
+    let purity = if numeric.is_empty() {
+        0.0
+    } else {
+        1.0 - words.count() as f64 / (numeric.len() * width) as f64
+    };
+    let regularity = regular.len() as f64 / rows().count().max(1) as f64;
+    // Spaces occur in ordinary text and as padding, so they win only clearly or by default.
+    let handicap = match delimiter {
+        b' ' if purity < 0.9 => 1.0,
+        b' ' => 0.1,
+        _ => 0.0,
+    };
+    (width > 1).then_some(regularity + purity - handicap)
+}
+
+fn find_delimiter(head: &[u8], newline: u8, notation: &Notation) -> u8 {
+    if let [b's', b'e', b'p', b'=', declared, b'\r' | b'\n', ..] = head {
+        return *declared;
+    }
+    let commas_are_decimal = notation.decimal == Decimal::Comma && !head.contains(&b'"');
+    let mut best = (
+        f64::NEG_INFINITY,
+        if commas_are_decimal { b';' } else { b',' },
+    );
+    for delimiter in DELIMITERS {
+        if head.contains(&delimiter) && !(delimiter == b',' && commas_are_decimal) {
+            let lines = read_lines(
+                head,
+                Dialect { delimiter, newline },
+                notation,
+                DELIMITER_RECORDS,
+            );
+            best = fitness(delimiter, &lines)
+                .filter(|&score| score > best.0)
+                .map_or(best, |score| (score, delimiter));
+        }
+    }
+    best.1
+}
+
+fn find_decimal(rows: &[Line], delimiter: u8) -> Decimal {
+    let cells = || rows.iter().flat_map(|line| &line.cells);
+    let proofs = |mark| {
+        cells()
+            .filter(|cell| proven_mark(cell) == Some(mark))
+            .count()
+    };
+    let (points, commas) = (proofs(b'.'), proofs(b','));
+    // Only semicolons suggest a locale in which 1.234 is over a thousand.
+    let points_are_usual = || {
+        delimiter != b';' && cells().any(|cell| could_be_thousands(cell) && cell.contains(&b'.'))
+    };
+    if commas > points {
+        Decimal::Comma
+    } else if points > 0 || delimiter == b',' || points_are_usual() {
+        Decimal::Point
+    } else {
+        Decimal::Unsettled
+    }
+}
+
+/// What each of `width` columns mostly holds.
+pub(super) fn find_kinds(rows: &[Line], width: usize) -> Vec<Kind> {
+    let mut tallies = vec![Tally::default(); width];
+    for line in rows.iter().filter(|line| !line.is_comment()) {
+        for (tally, content) in tallies.iter_mut().zip(&line.contents) {
+            tally.numbers += u64::from(*content == Content::Number);
+            tally.words += u64::from(*content == Content::Word);
+        }
+    }
+    tallies.iter().map(Tally::kind).collect()
+}
+
+fn name_columns(names: &[String], kinds: &[Kind]) -> Vec<Column> {
+    let column = |(position, name): (usize, &String)| match name.as_str() {
+        "" => Column::named(&format!("Unnamed: {position}"), kinds[position]),
+        name => Column::named(name, kinds[position]),
+    };
+    names.iter().enumerate().map(column).collect()
+}
+
+/// Reads the layout from whole lines at the start of a file.
+pub(super) fn sniff(head: &[u8], newline: u8, options: &ReadOptions) -> Result<Layout, Problem> {
+    let start = &head[..head.len().min(1024)];
+    if start
+        .iter()
+        .filter(|&&byte| byte < b'\t' && Some(byte) != options.delimiter)
+        .count()
+        * 50
+        > start.len().max(100)
+    {
+        return Err(Problem::Format(
+            "this is not CSV, .npy, Parquet or Arrow; text must be UTF-8, or UTF-16 with a byte-order mark".into(),
+        ));
+    }
+    let given = options.decimal_comma.map(|comma| {
+        if comma {
+            Decimal::Comma
+        } else {
+            Decimal::Point
+        }
+    });
+    let mut notation = Notation {
+        decimal: given.unwrap_or(Decimal::Unsettled),
+        markers: options.missing.clone(),
+    };
+    let delimiter = options
+        .delimiter
+        .unwrap_or_else(|| find_delimiter(head, newline, &notation));
+    let dialect = Dialect { delimiter, newline };
+
+    let mut lines = read_lines(head, dialect, &notation, LAYOUT_RECORDS);
+    if head.starts_with(b"sep=") {
+        lines.remove(0);
+    }
+    let width = check_width(usual_width(&lines) as u64)?;
+    let Heading {
+        names,
+        is_unnamed,
+        first_row,
+    } = find_heading(&lines, width, options.header)?;
+    let rows = &lines[first_row..];
+    notation.decimal = given.unwrap_or_else(|| find_decimal(rows, delimiter));
+
+    let kinds = find_kinds(rows, width.max(names.as_ref().map_or(0, Vec::len)));
+    let (columns, required_cells) = match names {
+        Some(mut names) => {
+            names.resize(kinds.len(), String::new());
+            // Trailing separators add no columns.
+            while names.pop_if(|name| name.is_empty()).is_some() {}
+            let filled = kinds
+                .iter()
+                .rposition(|&kind| kind != Kind::Empty)
+                .map_or(0, |last| last + 1);
+            names.resize(names.len().max(filled.min(width)), String::new());
+            (name_columns(&names, &kinds), names.len())
+        }
+        None => {
+            let columns = kinds
+                .iter()
+                .enumerate()
+                .map(|(at, &kind)| Column::unnamed(at, kind))
+                .collect();
+            (
+                columns,
+                width - usize::from(width > 1 && kinds.last() == Some(&Kind::Empty)),
+            )
+        }
+    };
+    let schema = Schema::new(
+        columns,
+        is_unnamed,
+        rows.iter().any(|line| !line.is_comment()),
+    );
+    let start = rows.first().map_or(head.len(), |line| line.offset);
+    Ok(Layout {
+        dialect,
+        notation,
+        schema,
+        required_cells,
+        start,
+        has_multiline_cells: rows
+            .iter()
+            .any(|line| line.cells.as_slice().contains(&newline)),
+    })
+}

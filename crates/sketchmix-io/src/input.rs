@@ -1,0 +1,189 @@
+//! From paths to open tables: folders, streams, compression and magic bytes.
+
+use std::fs::File;
+use std::io::{self, BufReader, Cursor, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use walkdir::{DirEntry, WalkDir};
+
+use crate::csv::CsvTable;
+use crate::npy::NpyTable;
+use crate::table::Table;
+use crate::{Error, Problem, ReadOptions};
+
+pub(crate) type Bytes = Box<dyn Read + Send>;
+
+/// A file or a stream.
+#[derive(Clone, Debug)]
+pub(crate) struct Input {
+    pub name: String,
+    path: PathBuf,
+    /// `None` for a stream.
+    pub size: Option<u64>,
+}
+
+/// An uncompressed regular file, in which a table can seek.
+#[derive(Clone, Debug)]
+pub(crate) struct Seekable {
+    pub path: PathBuf,
+    pub size: u64,
+}
+
+impl Input {
+    /// Replaces each folder by its files, in order of name.
+    pub fn list(paths: &[PathBuf]) -> Result<Vec<Self>, Error> {
+        let mut inputs = Vec::new();
+        for path in paths {
+            if is_stdin(path) {
+                inputs.push(Self {
+                    name: "standard input".into(),
+                    path: path.clone(),
+                    size: None,
+                });
+            } else if path.is_dir() {
+                inputs.extend(Self::list_folder(path)?);
+            } else {
+                inputs.push(Self::file(path)?);
+            }
+        }
+        Ok(inputs)
+    }
+
+    fn list_folder(folder: &Path) -> Result<Vec<Self>, Error> {
+        let name = folder.display().to_string();
+        let walk = WalkDir::new(folder)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter();
+        let mut inputs = Vec::new();
+        for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden_or_marker(entry)) {
+            let entry = entry.map_err(|error| Problem::Io(error.into()).in_file(&name))?;
+            if entry.file_type().is_file() {
+                inputs.push(Self::file(entry.path())?);
+            }
+        }
+        if inputs.is_empty() {
+            return Err(Problem::Format("the folder holds no data files".into()).in_file(&name));
+        }
+        Ok(inputs)
+    }
+
+    fn file(path: &Path) -> Result<Self, Error> {
+        let name = path.display().to_string();
+        let metadata = path
+            .metadata()
+            .map_err(|error| Problem::Io(error).in_file(&name))?;
+        // These may lead to a regular file, but some systems share one position among all opens.
+        let is_descriptor = path.starts_with("/dev/stdin") || path.starts_with("/dev/fd");
+        let size = (metadata.is_file() && !is_descriptor).then_some(metadata.len());
+        Ok(Self {
+            name,
+            path: path.to_owned(),
+            size,
+        })
+    }
+
+    /// Opens the table, which adds the bytes that it takes from the input to `bytes_read`.
+    pub fn open(
+        &self,
+        options: &ReadOptions,
+        bytes_read: Arc<AtomicU64>,
+    ) -> Result<Box<dyn Table>, Problem> {
+        let raw: Bytes = if is_stdin(&self.path) {
+            Box::new(io::stdin())
+        } else {
+            Box::new(File::open(&self.path)?)
+        };
+        let (magic, bytes) = peek(Box::new(Counted { raw, bytes_read }))?;
+        let ((magic, bytes), size) = match magic[..] {
+            [0x1f, 0x8b, ..] => (
+                peek(Box::new(flate2::read::MultiGzDecoder::new(bytes)))?,
+                None,
+            ),
+            // The second pattern is a skippable frame, with which pzstd begins.
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => (
+                peek(Box::new(zstd::Decoder::with_buffer(BufReader::new(bytes))?))?,
+                None,
+            ),
+            _ => ((magic, bytes), self.size),
+        };
+        let file = size.map(|size| Seekable {
+            path: self.path.clone(),
+            size,
+        });
+        open_format(&magic, bytes, file, options)
+    }
+}
+
+fn open_format(
+    magic: &[u8],
+    bytes: Bytes,
+    file: Option<Seekable>,
+    options: &ReadOptions,
+) -> Result<Box<dyn Table>, Problem> {
+    let refuse = |reason: &str| Err(Problem::Format(reason.into()));
+    match magic {
+        [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Ok(Box::new(NpyTable::open(bytes, file)?)),
+        // The fifth byte tells Parquet from a CSV whose first column is called PAR1.
+        [b'P', b'A', b'R', b'1', fifth, ..]
+            if fifth.is_ascii_control() && !fifth.is_ascii_whitespace() =>
+        {
+            match file {
+                #[cfg(feature = "parquet")]
+                Some(file) => crate::arrow::open_parquet(file),
+                #[cfg(not(feature = "parquet"))]
+                Some(_) => refuse("this build lacks the parquet feature"),
+                None => {
+                    refuse("Parquet cannot be read from a pipe or an archive; give the file itself")
+                }
+            }
+        }
+        #[cfg(feature = "arrow")]
+        b"ARROW1\0\0" => crate::arrow::open_ipc_file(bytes, file),
+        #[cfg(feature = "arrow")]
+        [0xff, 0xff, 0xff, 0xff, ..] => crate::arrow::open_ipc_stream(bytes),
+        #[cfg(not(feature = "arrow"))]
+        b"ARROW1\0\0" | [0xff, 0xff, 0xff, 0xff, ..] => {
+            refuse("this build lacks the arrow feature")
+        }
+        [b'P', b'K', 3, 4, ..] => {
+            refuse("this is a zip archive, such as .xlsx or .npz; unpack it, or save it as CSV")
+        }
+        [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] | [0xfd, b'7', b'z', b'X', b'Z', ..] => {
+            refuse("only gzip and zstd are read directly; decompress this into a pipe")
+        }
+        _ => Ok(Box::new(CsvTable::open(magic, bytes, file, options)?)),
+    }
+}
+
+fn is_stdin(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// Follows Spark: `_SUCCESS` and `_temporary` are skipped, a partition such as `_day=1` is not.
+fn is_hidden_or_marker(entry: &DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    name.starts_with('.') || name.starts_with('_') && !name.contains('=')
+}
+
+/// The first bytes, and a reader that still delivers them.
+fn peek(mut bytes: Bytes) -> io::Result<(Vec<u8>, Bytes)> {
+    let mut magic = Vec::new();
+    bytes.by_ref().take(8).read_to_end(&mut magic)?;
+    Ok((magic.clone(), Box::new(Cursor::new(magic).chain(bytes))))
+}
+
+struct Counted {
+    raw: Bytes,
+    bytes_read: Arc<AtomicU64>,
+}
+
+impl Read for Counted {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.raw.read(buffer)?;
+        self.bytes_read.fetch_add(count as u64, Ordering::Relaxed);
+        Ok(count)
+    }
+}
