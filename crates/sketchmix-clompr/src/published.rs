@@ -1,0 +1,48 @@
+//! The three published decoders.
+
+use crate::Decoder;
+use sketchmix_lbfgs::Limits;
+
+const ROUND: Limits = Limits { iterations: 15, tolerance: 1e-3 };
+const LAST: Limits = Limits { iterations: 100, tolerance: 1e-5 };
+
+impl Decoder<'_> {
+    /// CL-OMP: `count` rounds that each add an atom and descend.
+    pub fn clomp(self, count: usize) -> Self {
+        self.pursue(count, count)
+    }
+
+    /// CL-OMPR: as many rounds again, in which a new atom may replace the weakest.
+    pub fn clompr(self, count: usize) -> Self {
+        self.pursue(count, 2 * count)
+    }
+
+    /// Doubles the atoms ⌈log₂ `count`⌉ times and keeps `count`. It is the quickest for large counts.
+    pub fn split(mut self, count: usize) -> Self {
+        self.start_from_one();
+        self.descend(ROUND, 0.0);
+        while self.components.len() < count {
+            self.split_components(0..self.components.len());
+            self.descend(Limits { iterations: 60, ..ROUND }, 0.0);
+        }
+        self.fit_weights(count);
+        self.finish()
+    }
+
+    fn pursue(mut self, count: usize, rounds: usize) -> Self {
+        for _ in 0..rounds {
+            let found = self.find_atom();
+            self.components.push(found);
+            self.fit_weights(count);
+            self.descend(ROUND, 0.0);
+        }
+        self.finish()
+    }
+
+    /// Two descents, since the second starts with a better preconditioner.
+    fn finish(mut self) -> Self {
+        self.descend(LAST, 0.0);
+        self.descend(LAST, 0.0);
+        self
+    }
+}
