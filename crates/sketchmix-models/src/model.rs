@@ -1,0 +1,213 @@
+//! A fitted model with its column names.
+
+use crate::assign::{self, Scorer};
+use crate::stable::StableDensities;
+use crate::{Assignment, Covariances, Error, GaussianMixture, Gllim, KMeans, Kind, Pca, StableMixture};
+use nalgebra::{DMatrix, DVector};
+use sketchmix_simd::Real;
+use std::sync::OnceLock;
+
+/// The parameters of a model of any family.
+#[derive(Clone, Debug, PartialEq)]
+#[expect(missing_docs, reason = "each variant is its documented type")]
+pub enum Fitted {
+    KMeans(KMeans),
+    Gaussian(GaussianMixture),
+    Stable(StableMixture),
+    Gllim(Gllim),
+    Pca(Pca),
+}
+
+/// A valid model over named columns.
+#[derive(Clone, Debug)]
+pub struct Model {
+    columns: Vec<String>,
+    targets: Vec<String>,
+    fitted: Fitted,
+    stable_densities: OnceLock<StableDensities>,
+}
+
+impl Model {
+    /// Checks sizes and ranges. Only a [`Gllim`] has `targets`; its `columns` are its inputs.
+    pub fn new(columns: Vec<String>, targets: Vec<String>, fitted: Fitted) -> Result<Self, Error> {
+        let model = Self { columns, targets, fitted, stable_densities: OnceLock::new() };
+        model
+            .validate()
+            .map_err(|field| Error::Invalid(format!("its {field} have the wrong size or are out of range")))?;
+        Ok(model)
+    }
+
+    /// The columns that the model reads.
+    pub fn columns(&self) -> &[String] {
+        &self.columns
+    }
+
+    /// The columns that a regression predicts.
+    pub fn targets(&self) -> &[String] {
+        &self.targets
+    }
+
+    /// The columns, then the targets.
+    pub fn all_columns(&self) -> Vec<String> {
+        [&self.columns[..], &self.targets].concat()
+    }
+
+    /// The parameters.
+    pub fn fitted(&self) -> &Fitted {
+        &self.fitted
+    }
+
+    /// The family.
+    pub fn kind(&self) -> Kind {
+        match &self.fitted {
+            Fitted::KMeans(_) => Kind::KMeans,
+            Fitted::Gaussian(mixture) => mixture.kind,
+            Fitted::Stable(_) => Kind::Stable,
+            Fitted::Gllim(_) => Kind::Gllim,
+            Fitted::Pca(_) => Kind::Pca,
+        }
+    }
+
+    /// The weights (k) and means (d × k) of any model but PCA.
+    pub fn mixture(&self) -> Option<(&DVector<f64>, &DMatrix<f64>)> {
+        match &self.fitted {
+            Fitted::KMeans(KMeans { weights, means, .. })
+            | Fitted::Gaussian(GaussianMixture { weights, means, .. })
+            | Fitted::Gllim(Gllim { inputs: GaussianMixture { weights, means, .. }, .. })
+            | Fitted::Stable(StableMixture { weights, means, .. }) => Some((weights, means)),
+            Fitted::Pca(_) => None,
+        }
+    }
+
+    /// The number of components.
+    pub fn components(&self) -> usize {
+        match &self.fitted {
+            Fitted::Pca(pca) => pca.components.ncols(),
+            _ => self.mixture().map_or(0, |(weights, _)| weights.len()),
+        }
+    }
+
+    /// The component of each row of row-major `values`, or [`NO_LABEL`](crate::NO_LABEL).
+    pub fn predict<T: Real>(&self, values: &[T]) -> Result<Vec<i32>, Error> {
+        self.with_scorer(values, |scorer| assign::labels(scorer, values))
+    }
+
+    /// Labels with scores and, if `with_table`, distances or probabilities.
+    pub fn assign<T: Real>(&self, values: &[T], with_table: bool) -> Result<Assignment, Error> {
+        self.with_scorer(values, |scorer| assign::assign(scorer, values, with_table))
+    }
+
+    /// For each row over [`Model::all_columns`]: its log density, or for k-means and PCA its squared
+    /// distance to the nearest centre or to the subspace.
+    pub fn scores<T: Real>(&self, values: &[T]) -> Result<Vec<f64>, Error> {
+        check_rows(values, self.columns.len() + self.targets.len())?;
+        Ok(match &self.fitted {
+            Fitted::Pca(pca) => pca.residuals(values),
+            Fitted::Gllim(gllim) => assign::assign(&gllim.joint().scorer(), values, false).scores,
+            _ => self.assign(values, false)?.scores,
+        })
+    }
+
+    /// For each row, row-major: a regression's expected targets, or the principal coordinates.
+    pub fn transform<T: Real>(&self, values: &[T]) -> Result<Vec<f64>, Error> {
+        check_rows(values, self.columns.len())?;
+        match &self.fitted {
+            Fitted::Gllim(gllim) => Ok(gllim.regress(values)),
+            Fitted::Pca(pca) => Ok(pca.transform(values)),
+            _ => Err(Error::Unsupported { kind: self.kind(), action: "map rows to other columns" }),
+        }
+    }
+
+    /// The regression of the inputs on the targets.
+    pub fn reversed(&self) -> Result<Self, Error> {
+        match &self.fitted {
+            Fitted::Gllim(gllim) => {
+                Self::new(self.targets.clone(), self.columns.clone(), Fitted::Gllim(gllim.reversed()))
+            }
+            _ => Err(Error::Unsupported { kind: self.kind(), action: "predict in reverse" }),
+        }
+    }
+
+    fn with_scorer<T, R>(&self, values: &[T], run: impl FnOnce(&dyn Scorer) -> R) -> Result<R, Error> {
+        check_rows(values, self.columns.len())?;
+        match &self.fitted {
+            Fitted::KMeans(model) => Ok(run(&model.scorer())),
+            Fitted::Gaussian(model) | Fitted::Gllim(Gllim { inputs: model, .. }) => Ok(run(&model.scorer())),
+            Fitted::Stable(model) => {
+                // Built outside the lock: the build runs on the thread pool, whose tasks may come back here.
+                let built = self.stable_densities.get().is_none().then(|| model.scorer());
+                Ok(run(self.stable_densities.get_or_init(|| built.unwrap_or_else(|| model.scorer()))))
+            }
+            Fitted::Pca(_) => Err(Error::Unsupported { kind: Kind::Pca, action: "label rows" }),
+        }
+    }
+
+    /// Names the first faulty field.
+    fn validate(&self) -> Result<(), &'static str> {
+        let (width, outputs, count) = (self.columns.len(), self.targets.len(), self.components());
+        let require = |holds: bool, field| if holds { Ok(()) } else { Err(field) };
+        let finite =
+            |matrix: &DMatrix<f64>, shape| matrix.shape() == shape && matrix.iter().all(|value| value.is_finite());
+        let positive = |values: &[f64], length| {
+            values.len() == length && values.iter().all(|&value| value > 0.0 && value.is_finite())
+        };
+        let scaled = |scales: &Option<DVector<f64>>| {
+            require(scales.iter().all(|scales| positive(scales.as_slice(), width)), "scales")
+        };
+        let definite = |matrices: &[DMatrix<f64>], size| {
+            let valid = |matrix: &DMatrix<f64>| finite(matrix, (size, size)) && is_covariance(matrix);
+            require(matrices.len() == count && matrices.iter().all(valid), "covariances")
+        };
+        let gaussian = |mixture: &GaussianMixture| match &mixture.covariances {
+            Covariances::Diagonal(variances) => {
+                require(variances.nrows() == width && positive(variances.as_slice(), width * count), "variances")
+            }
+            Covariances::Full(matrices) => definite(matrices, width),
+        };
+        require(width > 0 && count > 0 && (outputs > 0) == (self.kind() == Kind::Gllim), "columns or components")?;
+        if let Some((weights, means)) = self.mixture() {
+            require(weights.iter().all(|&weight| weight >= 0.0) && (weights.sum() - 1.0).abs() < 1e-3, "weights")?;
+            require(finite(means, (width, count)), "means")?;
+        }
+        match &self.fitted {
+            Fitted::KMeans(model) => scaled(&model.scales),
+            Fitted::Gaussian(model) => gaussian(model),
+            Fitted::Stable(model) => {
+                require(
+                    model.dispersions.nrows() == width && positive(model.dispersions.as_slice(), width * count),
+                    "dispersions",
+                )?;
+                require(
+                    model.alphas.len() == count && model.alphas.iter().all(|alpha| (0.1..=2.0).contains(alpha)),
+                    "alphas",
+                )
+            }
+            Fitted::Gllim(model) => {
+                require(
+                    model.slopes.len() == count && model.slopes.iter().all(|slope| finite(slope, (outputs, width))),
+                    "slopes",
+                )?;
+                require(finite(&model.intercepts, (outputs, count)), "intercepts")?;
+                gaussian(&model.inputs).and(definite(&model.noise, outputs))
+            }
+            Fitted::Pca(model) => {
+                let sized = model.mean.len() == width && model.explained_variance.len() == count;
+                let all_finite = model.mean.iter().chain(&model.explained_variance).all(|value| value.is_finite());
+                require(sized && all_finite && finite(&model.components, (width, count)), "components")?;
+                scaled(&model.scales)
+            }
+        }
+    }
+}
+
+/// Whether a square matrix is symmetric and positive definite, up to rounding.
+fn is_covariance(matrix: &DMatrix<f64>) -> bool {
+    let deviations = matrix.map_diagonal(f64::sqrt);
+    let correlations = matrix.component_div(&(&deviations * deviations.transpose()));
+    let raised = &correlations + DMatrix::identity(matrix.nrows(), matrix.nrows()) * 1e-8;
+    (&correlations - correlations.transpose()).iter().all(|gap| gap.abs() < 1e-6) && raised.cholesky().is_some()
+}
+
+fn check_rows<T>(values: &[T], columns: usize) -> Result<(), Error> {
+    if values.len().is_multiple_of(columns) { Ok(()) } else { Err(Error::Shape { values: values.len(), columns }) }
+}
