@@ -1,0 +1,187 @@
+//! The plan for a pilot.
+
+use crate::projection::leading_subspace;
+use crate::spread::{bulk, column_spreads, quantile, second_moment, shaping, within_clusters};
+use crate::{Error, Pilot, PlanOptions, RadialLaw, estimate_variance, knob};
+use nalgebra::{DMatrix, DVector};
+use sketchmix_frequencies::{Frequencies, Law, Layout, MAX_FULL_MOMENT_COLUMNS, Plan};
+use sketchmix_models::Kind;
+
+/// The rows that clusters are measured on.
+const CLUSTERED_ROWS: usize = 2048;
+/// For k-means, a column counts as at least this share of the widest, so that it is still seen.
+const NARROWEST_COLUMN: f64 = 1.0 / 30.0;
+/// How much further than its pilot an open-ended input may reach.
+const OPEN_REACH: f64 = 128.0;
+/// The core spans at most this many cluster widths.
+const WIDEST_CORE: f64 = 1e6;
+
+/// The plan for the rows that `pilot` was drawn from.
+pub fn plan(columns: Vec<String>, pilot: &Pilot, options: &PlanOptions) -> Result<Plan, Error> {
+    let width = columns.len();
+    options.check(width)?;
+    if pilot.is_empty() || pilot.width != width {
+        return Err(Error::NoRows);
+    }
+    let (origin, deviations) = column_spreads(pilot);
+    let (units, unit_length) = column_scales(&deviations, options);
+    let rows = pilot.first(usize::MAX);
+    let mut points = DMatrix::from_column_slice(width, rows.len() / width, rows);
+    for point in points.as_mut_slice().chunks_exact_mut(width) {
+        for ((value, origin), unit) in point.iter_mut().zip(&origin).zip(&units) {
+            *value = ((*value - origin) / unit).clamp(-1e15, 1e15);
+        }
+    }
+    let reach = if pilot.open_ended { OPEN_REACH } else { 1.0 };
+    let extent = near_maximum(points.column_iter().map(|point| point.amax()).collect()).max(1.0) * reach;
+
+    let rank = rank(options, width);
+    let basis = (rank < width).then(|| leading_subspace(&bulk(&points), rank, options.seed));
+    if let Some(basis) = &basis {
+        points = basis.transpose() * points;
+    }
+    let (law, shape) = law_and_shape(&points, &units, unit_length, basis.as_ref(), options)?;
+    let core_radius = (4.0 * extent).min(WIDEST_CORE / shape.amax()).max(8.0);
+
+    // Below the band, a ladder of dense frequencies reaches down to the extent of the core's rows.
+    let ladder = match law {
+        Law::LogUniform { low, .. } if options.scale.is_none() => {
+            let lengths = (&shape * &points).column_iter().map(|point| point.norm() / (rank as f64).sqrt()).collect();
+            let lowest = knob("LADLO", 2.0) / (near_maximum(lengths).max(1.0) * reach).min(WIDEST_CORE);
+            let rungs = (low / lowest).log2().round().max(0.0) as usize * (rank + 6);
+            let rungs = rungs.next_multiple_of(16).min(options.size.map_or(usize::MAX, |size| size / 4 / 16 * 16));
+            Some((Law::LogUniform { low: lowest, high: low }, rungs))
+        }
+        _ => None,
+    };
+    let size = match options.size {
+        Some(size) => size - ladder.map_or(0, |(_, rungs)| rungs),
+        None => default_size(options, rank),
+    };
+    let layout =
+        options.layout.unwrap_or(if matches!(law, Law::LogUniform { .. }) { Layout::Product } else { Layout::Dense });
+    let mut frequencies = Frequencies::draw(law, layout, rank, size, options.seed);
+    if let Some((law, rungs)) = ladder {
+        frequencies.extend(&Frequencies::draw(law, Layout::Dense, rank, rungs, !options.seed).dense);
+    }
+    let input_scale = unit_length / shape[(0, 0)];
+    Ok(Plan {
+        origin,
+        scales: units,
+        basis,
+        core_radius,
+        components: options.components,
+        standardize: options.standardize,
+        smoothing: if law == Law::Weighted { input_scale * input_scale / rank as f64 } else { 0.0 },
+        fitted_to_rows: true,
+        ..Plan::new(columns, frequencies.mapped(&shape))
+    })
+}
+
+/// The largest value, less one in 4,000: rarer rows are left to the far shells.
+fn near_maximum(mut values: Vec<f64>) -> f64 {
+    quantile(&mut values, 1.0 - 2.5e-4)
+}
+
+fn is_euclidean(model: Kind) -> bool {
+    matches!(model, Kind::KMeans | Kind::Pca)
+}
+
+fn is_isotropic(options: &PlanOptions) -> bool {
+    options.law != RadialLaw::Auto || options.scale.is_some() || options.separation.is_some()
+}
+
+/// Each column's unit, and the length in a user's `scale` that one such unit stands for.
+fn column_scales(deviations: &[f64], options: &PlanOptions) -> (Vec<f64>, f64) {
+    let widest =
+        Some(deviations.iter().copied().fold(0.0, f64::max)).filter(|widest| widest.is_normal()).unwrap_or(1.0);
+    let own_units = options.standardize || !(is_euclidean(options.model) || is_isotropic(options));
+    let unit = |&deviation: &f64| match deviation.is_normal() {
+        true if own_units => deviation,
+        // In a projection, raising small columns would let their noise displace real directions.
+        true if !is_isotropic(options) && rank(options, deviations.len()) == deviations.len() => {
+            widest.min(deviation / NARROWEST_COLUMN)
+        }
+        _ => widest,
+    };
+    (deviations.iter().map(unit).collect(), if options.standardize { 1.0 } else { widest })
+}
+
+/// How many directions are sketched.
+fn rank(options: &PlanOptions, width: usize) -> usize {
+    let count = options.components;
+    let wanted = match options.model {
+        Kind::Pca if width > MAX_FULL_MOMENT_COLUMNS => 2 * count + 20,
+        Kind::KMeans if !is_isotropic(options) => knob("RANK", (count + 10).clamp(16, 48) as f64) as usize,
+        Kind::Stable => width,
+        _ => MAX_FULL_MOMENT_COLUMNS,
+    };
+    // Dropping a few directions saves too little to be worth their loss.
+    if width <= wanted + wanted / 4 { width } else { wanted }
+}
+
+/// The law of the radii, and the map that takes its draws to frequencies for `points`.
+fn law_and_shape(
+    points: &DMatrix<f64>,
+    units: &[f64],
+    unit_length: f64,
+    basis: Option<&DMatrix<f64>>,
+    options: &PlanOptions,
+) -> Result<(Law, DMatrix<f64>), Error> {
+    let rank = points.nrows();
+    let isotropic = |deviation: f64| DMatrix::from_diagonal_element(rank, rank, unit_length / deviation);
+    let known = options.covariance.as_ref().map(|covariance| {
+        let units = DVector::from_column_slice(units);
+        let scaled = covariance.component_div(&(&units * units.transpose()));
+        let projected = basis.map_or_else(|| scaled.clone(), |basis| basis.transpose() * &scaled * basis);
+        shaping(projected.clone(), &projected, 0.5)
+    });
+    if let Some(separation) = options.separation {
+        // The features' kernel has width s, and must fall to about 1/k over one separation.
+        let width = separation / (2.0 * (std::f64::consts::E * options.components as f64).ln()).sqrt();
+        return Ok(match known {
+            Some(whitening) => (Law::Gaussian, whitening / width),
+            None => (Law::Weighted, isotropic(width)),
+        });
+    }
+    let (low, high) = match options.model {
+        Kind::KMeans | Kind::Pca => (0.7, 3.5),
+        Kind::Stable => (0.15, 3.0),
+        _ => (0.7, 3.5),
+    };
+    let law = options.law.published().unwrap_or(Law::LogUniform { low: knob("LO", low), high: knob("HI", high) });
+    let shape = match (options.scale, known) {
+        (Some(scale), _) => isotropic(scale),
+        (None, Some(whitening)) => whitening,
+        (None, None) if options.law != RadialLaw::Auto => {
+            isotropic(estimate_variance(points, options.seed)?.sqrt() * unit_length)
+        }
+        (None, None) => cluster_shape(points, options),
+    };
+    Ok((law, shape))
+}
+
+/// Shapes frequencies to the clusters: fully for likelihood, and in part for k-means, which cares
+/// little for narrow directions.
+fn cluster_shape(points: &DMatrix<f64>, options: &PlanOptions) -> DMatrix<f64> {
+    let rows = CLUSTERED_ROWS.max(16 * options.components).max(40 * points.nrows()).min(points.ncols());
+    let points = bulk(&points.columns(0, rows).into_owned());
+    let count = options.components.max(3).min(points.ncols().div_ceil(4));
+    let total = second_moment(&points);
+    let within = within_clusters(&points, &DMatrix::identity(points.nrows(), points.nrows()), count, options.seed);
+    if is_euclidean(options.model) {
+        return shaping(within, &total, knob("POW", 0.25));
+    }
+    // A second look, in the first one's metric, separates clusters that a wide column hid.
+    let within = within_clusters(&points, &shaping(within, &total, 0.25), count, options.seed);
+    shaping(within, &total, knob("POW", 0.5))
+}
+
+/// A size that follows the number of parameters, as a product whose factors fill whole vectors.
+pub(crate) fn default_size(options: &PlanOptions, rank: usize) -> usize {
+    let per_parameter = if is_euclidean(options.model) { 20 } else { 80 };
+    let components = if options.model == Kind::Pca { 1 } else { options.components };
+    let wanted = (per_parameter * components * rank).clamp(2048, 32_768);
+    let side = (wanted / 2).isqrt().max((2 * rank).min(128)).next_multiple_of(16);
+    knob("M", (2 * side * side) as f64) as usize
+}

@@ -1,0 +1,66 @@
+//! The plan for a private sketch, made from public facts alone.
+
+use crate::{Error, PlanOptions, knob};
+use nalgebra::{DMatrix, DVector};
+use sketchmix_frequencies::{Frequencies, Law, Layout, MAX_FULL_MOMENT_COLUMNS, Plan};
+use sketchmix_models::Kind;
+
+/// A plan from each column's (low, high) `bounds`, which it maps to [−1, 1].
+///
+/// `noise` gives, for a size, the expected deviation of the privacy noise on a mean feature. The
+/// more noise, the smaller the sketch and the coarser its frequencies.
+pub fn plan_from_bounds(
+    columns: Vec<String>,
+    bounds: &[(f64, f64)],
+    options: &PlanOptions,
+    noise: impl Fn(usize) -> f64,
+) -> Result<Plan, Error> {
+    let width = columns.len();
+    options.check(width)?;
+    if width > MAX_FULL_MOMENT_COLUMNS {
+        return Err(Error::Limit {
+            what: "the number of columns in a plan from bounds".into(),
+            value: width,
+            limit: MAX_FULL_MOMENT_COLUMNS,
+        });
+    }
+    let (origin, scales): (Vec<f64>, Vec<f64>) = column_bounds(bounds, width)?
+        .iter()
+        .map(|(low, high)| (low / 2.0 + high / 2.0, high / 2.0 - low / 2.0))
+        .unzip();
+
+    // Take the largest size whose noise stays tolerable, but enough to determine the centres.
+    let least = (knob("PMIN", 2.0) as usize * options.components * width).max(128);
+    let sizes = (8..=64).step_by(4).map(|side| 2 * side * side).filter(|&size| size >= least);
+    let most = crate::automatic::default_size(options, width);
+    let fitting = sizes.filter(|&size| size <= most && noise(size) <= knob("PN", 0.004)).last();
+    let size = options.size.or(fitting).unwrap_or(least.min(most));
+
+    // Clusters are guessed to be k equal cells of the part of the bounds that rows usually fill.
+    let widest = scales.iter().copied().fold(0.0, f64::max);
+    let relative = DVector::from_fn(width, |column, _| {
+        if options.model == Kind::KMeans { (scales[column] / widest).max(0.03).sqrt() } else { 1.0 }
+    });
+    let shape = DMatrix::from_diagonal(&(&relative * ((width as f64).sqrt() / relative.norm())));
+    let guess = knob("PG", 0.25) * (options.components as f64).powf(-1.0 / width.max(2) as f64);
+    let deviation = options.scale.map_or(guess, |scale| scale / widest);
+    let high = (-2.0 * noise(size).clamp(1e-4, 0.3).ln()).sqrt() * knob("PH", 0.7);
+    let law = options.law.published().unwrap_or(Law::LogUniform { low: knob("PL", 0.35), high });
+    let layout = options.layout.unwrap_or(if size >= 8 * width * width { Layout::Product } else { Layout::Dense });
+    let frequencies = Frequencies::draw(law, layout, width, size, options.seed).mapped(&(shape / deviation));
+    Ok(Plan { origin, scales, core_radius: 1.0, components: options.components, ..Plan::new(columns, frequencies) })
+}
+
+/// Checks `bounds`, which are one range for all columns or one each, and returns one each.
+pub fn column_bounds(bounds: &[(f64, f64)], width: usize) -> Result<Vec<(f64, f64)>, Error> {
+    if bounds.len() != 1 && bounds.len() != width {
+        return Err(Error::Option(format!(
+            "there are {} bounds for {width} columns; give one, or one each",
+            bounds.len()
+        )));
+    }
+    if let Some((low, high)) = bounds.iter().find(|(low, high)| !(low < high && (high - low).is_normal())) {
+        return Err(Error::Option(format!("the bounds {low}:{high} are not a finite range from low to high")));
+    }
+    Ok(bounds.iter().cycle().take(width).copied().collect())
+}

@@ -1,0 +1,99 @@
+//! The few rows that a plan is estimated from.
+
+use rand::{RngExt, SeedableRng, seq::SliceRandom};
+use rand_chacha::ChaCha8Rng;
+use sketchmix_simd::Real;
+
+/// Up to this many usable rows, a plan depends on the rows alone, however they arrive.
+pub const EXACT_ROWS: usize = 100_000;
+const MOST_ROWS: usize = 16_384;
+/// Wide tables keep fewer rows, so that a pilot takes at most 64 MB.
+const MOST_VALUES: usize = 1 << 23;
+
+/// Rows drawn from across an input by weight, in random order.
+pub struct Pilot {
+    pub(crate) width: usize,
+    values: Vec<f64>,
+    /// Whether rows may follow that look nothing like these, as in a sorted stream.
+    pub open_ended: bool,
+}
+
+impl Pilot {
+    /// Draws from `batches` of row-major values and optional weights.
+    /// Rows with a missing value or without positive weight have no effect.
+    pub fn new<T: Real>(width: usize, batches: &[(&[T], Option<&[f64]>)], seed: u64) -> Self {
+        let random = &mut ChaCha8Rng::seed_from_u64(seed);
+        let wanted = wanted_rows(width);
+        let complete = |row: &[T]| row.iter().fold(true, |all, &value| all & value.into().is_finite());
+        let rows = || {
+            batches.iter().flat_map(|&(values, weights)| {
+                let weight = move |index: usize| {
+                    weights.map_or(Some(&1.0), |weights| weights.get(index)).copied().unwrap_or(0.0)
+                };
+                values
+                    .chunks_exact(width)
+                    .enumerate()
+                    .map(move |(index, row)| (row, weight(index)))
+                    .filter(|(_, weight)| *weight > 0.0)
+            })
+        };
+        let mut chosen: Vec<&[T]> = Vec::new();
+        // A long array is sampled without reading it all, unless that finds too few usable rows.
+        if let [(values, None)] = batches
+            && let Some(indices) = Self::spanning_rows(values.len() / width, width, seed)
+        {
+            chosen = indices
+                .into_iter()
+                .map(|index| &values[index * width..][..width])
+                .filter(|row| complete(row))
+                .collect();
+        }
+        if 3 * chosen.len() < 2 * wanted {
+            let usable = || rows().filter(|(row, _)| complete(row));
+            let (count, total) = usable().fold((0, 0.0), |(count, total), (_, weight)| (count + 1, total + weight));
+            if count <= wanted && usable().all(|(_, weight)| weight == 1.0) {
+                chosen = usable().map(|(row, _)| row).collect();
+            } else {
+                let (mut marks, mut passed) = (strata(total, wanted.min(4 * count), random).peekable(), 0.0);
+                chosen.clear();
+                for (row, weight) in usable() {
+                    passed += weight;
+                    while marks.next_if(|&mark| mark < passed).is_some() {
+                        chosen.push(row);
+                    }
+                }
+            }
+        }
+        chosen.shuffle(&mut ChaCha8Rng::seed_from_u64(!seed));
+        let mut values = Vec::with_capacity(chosen.len() * width);
+        chosen.into_iter().for_each(|row| values.extend(row.iter().map(|&value| value.into())));
+        Self { width, values, open_ended: false }
+    }
+
+    /// The only rows that [`Pilot::new`] reads of a long, unweighted array; `None` for a short one.
+    pub fn spanning_rows(rows: usize, width: usize, seed: u64) -> Option<Vec<usize>> {
+        let random = &mut ChaCha8Rng::seed_from_u64(seed);
+        (rows > 2 * EXACT_ROWS).then(|| {
+            strata(rows as f64, wanted_rows(width), random).map(|mark| (mark as usize).min(rows - 1)).collect()
+        })
+    }
+
+    /// Whether no usable row was found.
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    /// Up to `count` rows, row-major. Any prefix is itself a fair sample.
+    pub(crate) fn first(&self, count: usize) -> &[f64] {
+        &self.values[..self.values.len().min(count.saturating_mul(self.width))]
+    }
+}
+
+fn wanted_rows(width: usize) -> usize {
+    MOST_ROWS.min((MOST_VALUES / width.max(1)).max(256))
+}
+
+/// One random mark in each of `count` equal parts of [0, `total`), so that no period in the rows is hit.
+fn strata(total: f64, count: usize, random: &mut ChaCha8Rng) -> impl Iterator<Item = f64> {
+    (0..count).map(move |stratum| (stratum as f64 + random.random::<f64>()) * total / count as f64)
+}

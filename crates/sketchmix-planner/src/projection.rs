@@ -1,0 +1,44 @@
+//! The leading principal subspace of a pilot.
+
+use nalgebra::DMatrix;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rand_distr::StandardNormal;
+use rayon::prelude::*;
+use sketchmix_simd::{Isa, Panel};
+
+const EXTRA_DIRECTIONS: usize = 8;
+const ITERATIONS: usize = 3;
+const BLOCK: usize = 128;
+
+/// The `rank` leading directions of `points` (one per column), by subspace iteration.
+pub(crate) fn leading_subspace(points: &DMatrix<f64>, rank: usize, seed: u64) -> DMatrix<f64> {
+    let (isa, width) = (Isa::best(), points.nrows());
+    let span = width.min(rank + EXTRA_DIRECTIONS);
+    let block =
+        |values: &[f64]| Panel::from_fn(values.len() / width, width, |row, column| values[row * width + column] as f32);
+    let blocks: Vec<Panel> = points.as_slice().par_chunks(BLOCK * width).map(block).collect();
+    let scatter_times = |basis: &DMatrix<f64>| {
+        let basis = Panel::from_fn(width, span, |row, column| basis[(row, column)] as f32);
+        let part = |blocks: &[Panel]| {
+            let (mut projected, mut sum) = (Panel::default(), Panel::zeros(width, span));
+            for block in blocks {
+                isa.multiply(block, &basis, &mut projected);
+                isa.add_transposed_product(block, &projected, &mut sum);
+            }
+            DMatrix::from_fn(width, span, |row, column| f64::from(sum.row(row)[column]))
+        };
+        blocks.par_chunks(blocks.len().div_ceil(4)).map(part).collect::<Vec<_>>().into_iter().sum::<DMatrix<f64>>()
+    };
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let mut basis = DMatrix::from_fn(width, span, |_, _| random.sample(StandardNormal));
+    for _ in 0..ITERATIONS {
+        // The small shift keeps the basis of full rank where the points span fewer directions.
+        let image = scatter_times(&basis);
+        basis = (basis * (1e-7 * image.amax()).max(1e-30) + image).qr().q();
+    }
+    let eigen = basis.tr_mul(&scatter_times(&basis)).symmetric_part().symmetric_eigen();
+    let mut order: Vec<usize> = (0..span).collect();
+    order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
+    basis * eigen.eigenvectors.select_columns(&order[..rank])
+}

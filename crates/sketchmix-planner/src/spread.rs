@@ -1,0 +1,94 @@
+//! Robust sizes of columns and of clusters.
+
+use crate::Pilot;
+use nalgebra::{DMatrix, DVector};
+use rayon::prelude::*;
+use sketchmix_models::{Improve, KMeans, Points};
+
+/// The value below which `share` of `values` lie. It reorders them.
+pub(crate) fn quantile(values: &mut [f64], share: f64) -> f64 {
+    let rank = ((values.len() as f64 * share) as usize).min(values.len() - 1);
+    *values.select_nth_unstable_by(rank, f64::total_cmp).1
+}
+
+/// Each column's mean and deviation, with far values pulled in. A constant gives itself and zero.
+pub(crate) fn column_spreads(pilot: &Pilot) -> (Vec<f64>, Vec<f64>) {
+    let spread = |column: usize| {
+        let measure = |count: usize| {
+            let mut values: Vec<f64> = pilot.first(count)[column..].iter().step_by(pilot.width).copied().collect();
+            let median = quantile(&mut values, 0.5);
+            let mut gaps: Vec<f64> = values.iter().map(|value| (value - median).abs()).collect();
+            let typical = quantile(&mut gaps, 0.9);
+            let fence = if typical > 0.0 { 3.0 * typical } else { quantile(&mut gaps, 1.0) };
+            let pulled = DVector::from_vec(values)
+                .map(|value| ((value - median) / fence.max(f64::MIN_POSITIVE)).clamp(-1.0, 1.0));
+            (median + fence * pulled.mean(), fence * pulled.variance().sqrt())
+        };
+        Some(measure(1024)).filter(|(_, deviation)| *deviation > 0.0).unwrap_or_else(|| measure(usize::MAX))
+    };
+    (0..pilot.width).into_par_iter().with_min_len(16).map(spread).unzip()
+}
+
+/// `points` (one per column) without those far beyond the rest, which would each take a cluster.
+pub(crate) fn bulk(points: &DMatrix<f64>) -> DMatrix<f64> {
+    let norms: Vec<f64> = points.column_iter().map(|point| point.norm()).collect();
+    let fence = 4.0 * quantile(&mut norms.clone(), 0.9);
+    let near: Vec<usize> = (0..norms.len()).filter(|&index| norms[index] <= fence || fence == 0.0).collect();
+    points.select_columns(&near)
+}
+
+pub(crate) fn second_moment(points: &DMatrix<f64>) -> DMatrix<f64> {
+    points * points.transpose() / points.ncols() as f64
+}
+
+/// The pooled covariance of `count` clusters of `points`, found by Lloyd's steps after `map`.
+pub(crate) fn within_clusters(points: &DMatrix<f64>, map: &DMatrix<f64>, count: usize, seed: u64) -> DMatrix<f64> {
+    let mapped = map * points;
+    let tiles = Points::from_rows(mapped.as_slice(), mapped.nrows(), None);
+    let mut centres = KMeans::seeded(&tiles, count, seed);
+    centres.converge(&tiles, 6, 3e-3);
+    let labels = centres.labels(mapped.as_slice());
+
+    let (mut sums, mut sizes) = (DMatrix::zeros(points.nrows(), count), vec![0.0; count]);
+    for (point, &label) in points.column_iter().zip(&labels) {
+        sums.column_mut(label as usize).axpy(1.0, &point, 1.0);
+        sizes[label as usize] += 1.0;
+    }
+    let mut residuals = points.clone();
+    for (mut residual, &label) in residuals.column_iter_mut().zip(&labels) {
+        residual.axpy(-1.0 / sizes[label as usize], &sums.column(label as usize), 1.0);
+    }
+    // Long residuals are shortened, so that heavy tails do not set the scale.
+    let lengths: Vec<f64> = (map * &residuals).column_iter().map(|residual| residual.norm()).collect();
+    let fence = 1.5 * quantile(&mut lengths.clone(), 0.7);
+    if fence > 1e-7 * lengths.iter().sum::<f64>() / lengths.len() as f64 {
+        residuals
+            .column_iter_mut()
+            .zip(lengths)
+            .for_each(|(mut residual, length)| residual *= (fence / length).min(1.0));
+    }
+    second_moment(&residuals)
+}
+
+/// The symmetric map from isotropic to shaped frequencies: `within`^(−`power`), scaled so that a
+/// unit radius has ωᵀ·`within`·ω = 1 on average.
+pub(crate) fn shaping(within: DMatrix<f64>, total: &DMatrix<f64>, power: f64) -> DMatrix<f64> {
+    let size = within.nrows();
+    let eigen = within.symmetric_eigen();
+    let variance = |(axis, within): (usize, &f64)| {
+        let axis = eigen.eigenvectors.column(axis);
+        match axis.dot(&(total * axis)) {
+            flat if flat <= 1e-13 * total.trace() => 0.0,
+            // Clusters with no width along this axis need only be told apart.
+            total if *within < 1e-20 * total => 0.02 * total,
+            // Single-precision decoding resolves about five decades.
+            total => within.max(1e-10 * total),
+        }
+    };
+    let variances = DVector::from_iterator(size, eigen.eigenvalues.iter().enumerate().map(variance));
+    let widest = if variances.max() > 0.0 { variances.max() } else { 1.0 };
+    let gains = variances.map(|variance| if variance > 0.0 { variance } else { widest }.powf(-power));
+    let response = gains.zip_map(&variances, |gain, variance| gain * gain * variance).mean();
+    let gains = gains / if response > 0.0 { response.sqrt() } else { 1.0 };
+    &eigen.eigenvectors * DMatrix::from_diagonal(&gains) * eigen.eigenvectors.transpose()
+}
