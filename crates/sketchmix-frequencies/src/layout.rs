@@ -16,12 +16,12 @@ pub enum Layout {
 }
 
 impl Layout {
+    /// Every layout with its name.
+    pub const ALL: [(Self, &str); 2] = [(Self::Dense, "dense"), (Self::Product, "product")];
+
     /// The name used on the command line and in JSON.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Dense => "dense",
-            Self::Product => "product",
-        }
+        Self::ALL[self as usize].1
     }
 }
 

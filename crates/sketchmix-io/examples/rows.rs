@@ -18,10 +18,8 @@ fn print(out: &mut impl Write, batch: Batch, width: usize) -> io::Result<()> {
 }
 
 fn run() -> Result<(), Box<dyn std::error::Error>> {
-    let (flags, inputs): (Vec<_>, Vec<_>) = std::env::args_os()
-        .skip(1)
-        .map(PathBuf::from)
-        .partition(|arg| arg.to_string_lossy().starts_with("--"));
+    let (flags, inputs): (Vec<_>, Vec<_>) =
+        std::env::args_os().skip(1).map(PathBuf::from).partition(|arg| arg.to_string_lossy().starts_with("--"));
     let has_flag = |name: &str| flags.iter().any(|flag| flag.as_os_str() == name);
 
     let mut source = Source::open(&inputs, &ReadOptions::default())?;

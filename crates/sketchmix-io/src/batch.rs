@@ -57,15 +57,8 @@ impl Batch {
                 Values::F32(values) => Values::F32(values[cells].to_vec()),
                 Values::F64(values) => Values::F64(values[cells].to_vec()),
             },
-            weights: self
-                .weights
-                .as_ref()
-                .map(|weights| weights[rows.clone()].to_vec()),
-            text: self
-                .text
-                .iter()
-                .map(|column| column[rows.clone()].to_vec())
-                .collect(),
+            weights: self.weights.as_ref().map(|weights| weights[rows.clone()].to_vec()),
+            text: self.text.iter().map(|column| column[rows.clone()].to_vec()).collect(),
         }
     }
 

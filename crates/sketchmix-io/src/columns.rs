@@ -36,14 +36,8 @@ pub(crate) struct Column {
 impl Column {
     pub fn named(name: &str, kind: Kind) -> Self {
         let is_index = ["Unnamed: 0", "...1"].contains(&name)
-            || ["Unnamed: 0.", "__index_level_"]
-                .iter()
-                .any(|start| name.starts_with(start));
-        Self {
-            name: name.to_owned(),
-            kind: if is_index { Kind::Index } else { kind },
-            list: None,
-        }
+            || ["Unnamed: 0.", "__index_level_"].iter().any(|start| name.starts_with(start));
+        Self { name: name.to_owned(), kind: if is_index { Kind::Index } else { kind }, list: None }
     }
 
     pub fn unnamed(position: usize, kind: Kind) -> Self {
@@ -78,11 +72,7 @@ impl Schema {
                 }
             };
         }
-        Self {
-            columns,
-            is_unnamed,
-            has_rows,
-        }
+        Self { columns, is_unnamed, has_rows }
     }
 }
 
@@ -107,10 +97,7 @@ impl Selection {
     pub fn new(schema: &Schema, options: &ReadOptions) -> Result<Self, Problem> {
         if schema.columns.is_empty() && !schema.has_rows {
             let reason = || Problem::Columns("the input is empty: no header and no rows".into());
-            return Ok(Self {
-                columns: options.columns.clone().ok_or_else(reason)?,
-                left_out: vec![],
-            });
+            return Ok(Self { columns: options.columns.clone().ok_or_else(reason)?, left_out: vec![] });
         }
         let names = Names::new(schema);
         let mut projection = names.side_columns(options)?;
@@ -123,17 +110,10 @@ impl Selection {
                 columns
             }
             None => {
-                let is_numeric =
-                    |kind| kind == Kind::Number || kind == Kind::Empty && !schema.has_rows;
-                projection.values = names
-                    .unused(&projection)
-                    .filter(|&at| is_numeric(schema.columns[at].kind))
-                    .collect();
-                projection
-                    .values
-                    .iter()
-                    .map(|&at| schema.columns[at].name.clone())
-                    .collect()
+                let is_numeric = |kind| kind == Kind::Number || kind == Kind::Empty && !schema.has_rows;
+                projection.values =
+                    names.unused(&projection).filter(|&at| is_numeric(schema.columns[at].kind)).collect();
+                projection.values.iter().map(|&at| schema.columns[at].name.clone()).collect()
             }
         };
         if columns.is_empty() {
@@ -143,9 +123,7 @@ impl Selection {
             )));
         }
         let left_out = (names.unused(&projection).map(|at| &schema.columns[at]))
-            .filter(|column| {
-                column.kind != Kind::Number && (schema.has_rows || column.kind != Kind::Empty)
-            })
+            .filter(|column| column.kind != Kind::Number && (schema.has_rows || column.kind != Kind::Empty))
             .map(|column| column.name.clone())
             .collect();
         Ok(Self { columns, left_out })
@@ -176,8 +154,9 @@ impl Selection {
     }
 }
 
+/// A leading apostrophe only marks a name as text for spreadsheets.
 fn fold(name: &str) -> String {
-    name.trim().to_lowercase()
+    name.trim().trim_start_matches('\'').to_lowercase()
 }
 
 /// Looks up a schema's columns by name.
@@ -189,11 +168,7 @@ pub(crate) struct Names<'a> {
 
 impl<'a> Names<'a> {
     pub fn new(schema: &'a Schema) -> Self {
-        let mut names = Self {
-            schema,
-            exact: HashMap::new(),
-            folded: HashMap::new(),
-        };
+        let mut names = Self { schema, exact: HashMap::new(), folded: HashMap::new() };
         for (at, column) in schema.columns.iter().enumerate() {
             names.exact.insert(&column.name, at);
             names.folded.entry(fold(&column.name)).or_default().push(at);
@@ -202,32 +177,21 @@ impl<'a> Names<'a> {
     }
 
     pub fn get(&self, name: &str) -> Option<usize> {
-        self.exact
-            .get(name)
-            .copied()
-            .or_else(|| match self.folded.get(&fold(name))?[..] {
-                [only] => Some(only),
-                _ => None,
-            })
+        self.exact.get(name).copied().or_else(|| match self.folded.get(&fold(name))?[..] {
+            [only] => Some(only),
+            _ => None,
+        })
     }
 
     fn find(&self, name: &str) -> Result<usize, Problem> {
-        self.get(name).ok_or_else(|| {
-            Problem::Columns(format!(
-                "no column {name:?}; the columns are {}",
-                self.listing()
-            ))
-        })
+        self.get(name)
+            .ok_or_else(|| Problem::Columns(format!("no column {name:?}; the columns are {}", self.listing())))
     }
 
     fn listing(&self) -> String {
         const SHOWN: usize = 20;
         let columns = &self.schema.columns;
-        let shown: Vec<_> = columns
-            .iter()
-            .take(SHOWN)
-            .map(|c| format!("{:.60?}", c.name))
-            .collect();
+        let shown: Vec<_> = columns.iter().take(SHOWN).map(|c| format!("{:.60?}", c.name)).collect();
         match columns.len().saturating_sub(SHOWN) {
             0 => shown.join(", "),
             more => format!("{} and {more} more", shown.join(", ")),
@@ -237,27 +201,14 @@ impl<'a> Names<'a> {
     /// A projection of the weight and text columns alone.
     fn side_columns(&self, options: &ReadOptions) -> Result<Projection, Problem> {
         Ok(Projection {
-            weight: options
-                .weight
-                .as_deref()
-                .map(|name| self.find(name))
-                .transpose()?,
-            text: options
-                .text
-                .iter()
-                .map(|name| self.find(name))
-                .collect::<Result<_, _>>()?,
+            weight: options.weight.as_deref().map(|name| self.find(name)).transpose()?,
+            text: options.text.iter().map(|name| self.find(name)).collect::<Result<_, _>>()?,
             ..Projection::default()
         })
     }
 
     fn unused(&self, projection: &Projection) -> impl Iterator<Item = usize> + use<> {
-        let Projection {
-            values,
-            weight,
-            text,
-            ..
-        } = projection;
+        let Projection { values, weight, text, .. } = projection;
         let used: HashSet<usize> = values.iter().chain(weight).chain(text).copied().collect();
         (0..self.schema.columns.len()).filter(move |at| !used.contains(at))
     }
@@ -266,10 +217,7 @@ impl<'a> Names<'a> {
         let mut lists: HashMap<String, Vec<String>> = HashMap::new();
         for column in &self.schema.columns {
             if let Some(list) = &column.list {
-                lists
-                    .entry(fold(list))
-                    .or_default()
-                    .push(column.name.clone());
+                lists.entry(fold(list)).or_default().push(column.name.clone());
             }
         }
         let expand = |name: &String| match lists.get(&fold(name)) {
@@ -281,28 +229,28 @@ impl<'a> Names<'a> {
 
     fn find_values(&self, wanted: &[String], side: &Projection) -> Result<Vec<usize>, Problem> {
         let by_name: Result<Vec<_>, _> = wanted.iter().map(|name| self.find(name)).collect();
-        let found =
-            by_name.or_else(|missing| self.by_position(wanted.len(), side).ok_or(missing))?;
+        let found = by_name.or_else(|missing| self.by_position(wanted, side).ok_or(missing))?;
         let mut seen = HashSet::new();
         match found.iter().position(|at| !seen.insert(at)) {
-            Some(at) => Err(Problem::Columns(format!(
-                "column {:?} is named twice",
-                wanted[at]
-            ))),
+            Some(at) => Err(Problem::Columns(format!("column {:?} is named twice", wanted[at]))),
             None => Ok(found),
         }
     }
 
-    fn by_position(&self, count: usize, side: &Projection) -> Option<Vec<usize>> {
+    /// Matches by position where either side has no names of its own.
+    fn by_position(&self, wanted: &[String], side: &Projection) -> Option<Vec<usize>> {
+        let count = wanted.len();
         let kind = |at: usize| self.schema.columns[at].kind;
-        let mut positions: Vec<_> = self
-            .unused(side)
-            .filter(|&at| kind(at) != Kind::Index)
-            .collect();
+        let mut positions: Vec<_> = self.unused(side).filter(|&at| kind(at) != Kind::Index).collect();
         // A trailing separator looks like one more, empty, column.
         if positions.len() == count + 1 && kind(positions[count]) == Kind::Empty {
             positions.pop();
         }
-        (self.schema.is_unnamed && positions.len() == count).then_some(positions)
+        let is_numbered = |(at, name): (usize, &String)| *name == format!("x{at}") && self.get(name).is_none();
+        let wants_unnamed = wanted.iter().enumerate().all(is_numbered);
+        if wants_unnamed && positions.len() > count {
+            positions.retain(|&at| kind(at) == Kind::Number);
+        }
+        ((self.schema.is_unnamed || wants_unnamed) && positions.len() == count).then_some(positions)
     }
 }

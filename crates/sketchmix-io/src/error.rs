@@ -77,16 +77,11 @@ impl fmt::Display for Place {
 
 impl Problem {
     pub(crate) fn in_file(self, file: &str) -> Error {
-        Error::Input {
-            file: file.to_owned(),
-            problem: self,
-        }
+        Error::Input { file: file.to_owned(), problem: self }
     }
 
     pub(crate) fn damaged(detail: impl fmt::Display) -> Self {
-        Self::Format(format!(
-            "the data is damaged or cut short ({detail}); copy or export it again"
-        ))
+        Self::Format(format!("the data is damaged or cut short ({detail}); copy or export it again"))
     }
 }
 

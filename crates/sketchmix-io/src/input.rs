@@ -37,11 +37,7 @@ impl Input {
         let mut inputs = Vec::new();
         for path in paths {
             if is_stdin(path) {
-                inputs.push(Self {
-                    name: "standard input".into(),
-                    path: path.clone(),
-                    size: None,
-                });
+                inputs.push(Self { name: "standard input".into(), path: path.clone(), size: None });
             } else if path.is_dir() {
                 inputs.extend(Self::list_folder(path)?);
             } else {
@@ -53,10 +49,7 @@ impl Input {
 
     fn list_folder(folder: &Path) -> Result<Vec<Self>, Error> {
         let name = folder.display().to_string();
-        let walk = WalkDir::new(folder)
-            .follow_links(true)
-            .sort_by_file_name()
-            .into_iter();
+        let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
         let mut inputs = Vec::new();
         for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden_or_marker(entry)) {
             let entry = entry.map_err(|error| Problem::Io(error.into()).in_file(&name))?;
@@ -72,47 +65,26 @@ impl Input {
 
     fn file(path: &Path) -> Result<Self, Error> {
         let name = path.display().to_string();
-        let metadata = path
-            .metadata()
-            .map_err(|error| Problem::Io(error).in_file(&name))?;
+        let metadata = path.metadata().map_err(|error| Problem::Io(error).in_file(&name))?;
         // These may lead to a regular file, but some systems share one position among all opens.
         let is_descriptor = path.starts_with("/dev/stdin") || path.starts_with("/dev/fd");
         let size = (metadata.is_file() && !is_descriptor).then_some(metadata.len());
-        Ok(Self {
-            name,
-            path: path.to_owned(),
-            size,
-        })
+        Ok(Self { name, path: path.to_owned(), size })
     }
 
     /// Opens the table, which adds the bytes that it takes from the input to `bytes_read`.
-    pub fn open(
-        &self,
-        options: &ReadOptions,
-        bytes_read: Arc<AtomicU64>,
-    ) -> Result<Box<dyn Table>, Problem> {
-        let raw: Bytes = if is_stdin(&self.path) {
-            Box::new(io::stdin())
-        } else {
-            Box::new(File::open(&self.path)?)
-        };
+    pub fn open(&self, options: &ReadOptions, bytes_read: Arc<AtomicU64>) -> Result<Box<dyn Table>, Problem> {
+        let raw: Bytes = if is_stdin(&self.path) { Box::new(io::stdin()) } else { Box::new(File::open(&self.path)?) };
         let (magic, bytes) = peek(Box::new(Counted { raw, bytes_read }))?;
         let ((magic, bytes), size) = match magic[..] {
-            [0x1f, 0x8b, ..] => (
-                peek(Box::new(flate2::read::MultiGzDecoder::new(bytes)))?,
-                None,
-            ),
+            [0x1f, 0x8b, ..] => (peek(Box::new(flate2::read::MultiGzDecoder::new(bytes)))?, None),
             // The second pattern is a skippable frame, with which pzstd begins.
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => (
-                peek(Box::new(zstd::Decoder::with_buffer(BufReader::new(bytes))?))?,
-                None,
-            ),
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
+                (peek(Box::new(zstd::Decoder::with_buffer(BufReader::new(bytes))?))?, None)
+            }
             _ => ((magic, bytes), self.size),
         };
-        let file = size.map(|size| Seekable {
-            path: self.path.clone(),
-            size,
-        });
+        let file = size.map(|size| Seekable { path: self.path.clone(), size });
         open_format(&magic, bytes, file, options)
     }
 }
@@ -127,30 +99,20 @@ fn open_format(
     match magic {
         [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Ok(Box::new(NpyTable::open(bytes, file)?)),
         // The fifth byte tells Parquet from a CSV whose first column is called PAR1.
-        [b'P', b'A', b'R', b'1', fifth, ..]
-            if fifth.is_ascii_control() && !fifth.is_ascii_whitespace() =>
-        {
-            match file {
-                #[cfg(feature = "parquet")]
-                Some(file) => crate::arrow::open_parquet(file),
-                #[cfg(not(feature = "parquet"))]
-                Some(_) => refuse("this build lacks the parquet feature"),
-                None => {
-                    refuse("Parquet cannot be read from a pipe or an archive; give the file itself")
-                }
-            }
-        }
+        [b'P', b'A', b'R', b'1', fifth, ..] if fifth.is_ascii_control() && !fifth.is_ascii_whitespace() => match file {
+            #[cfg(feature = "parquet")]
+            Some(file) => crate::arrow::open_parquet(file),
+            #[cfg(not(feature = "parquet"))]
+            Some(_) => refuse("this build lacks the parquet feature"),
+            None => refuse("Parquet cannot be read from a pipe or an archive; give the file itself"),
+        },
         #[cfg(feature = "arrow")]
         b"ARROW1\0\0" => crate::arrow::open_ipc_file(bytes, file),
         #[cfg(feature = "arrow")]
         [0xff, 0xff, 0xff, 0xff, ..] => crate::arrow::open_ipc_stream(bytes),
         #[cfg(not(feature = "arrow"))]
-        b"ARROW1\0\0" | [0xff, 0xff, 0xff, 0xff, ..] => {
-            refuse("this build lacks the arrow feature")
-        }
-        [b'P', b'K', 3, 4, ..] => {
-            refuse("this is a zip archive, such as .xlsx or .npz; unpack it, or save it as CSV")
-        }
+        b"ARROW1\0\0" | [0xff, 0xff, 0xff, 0xff, ..] => refuse("this build lacks the arrow feature"),
+        [b'P', b'K', 3, 4, ..] => refuse("this is a zip archive, such as .xlsx or .npz; unpack it, or save it as CSV"),
         [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] | [0xfd, b'7', b'z', b'X', b'Z', ..] => {
             refuse("only gzip and zstd are read directly; decompress this into a pipe")
         }

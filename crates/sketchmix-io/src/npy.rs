@@ -37,9 +37,9 @@ enum Data {
 impl Data {
     fn read_at(&mut self, offset: u64, buffer: &mut [u8]) -> Result<(), Problem> {
         let outcome = match self {
-            Self::File { file, start } => file
-                .seek(SeekFrom::Start(*start + offset))
-                .and_then(|_| file.read_exact(buffer)),
+            Self::File { file, start } => {
+                file.seek(SeekFrom::Start(*start + offset)).and_then(|_| file.read_exact(buffer))
+            }
             Self::Stream(bytes) => bytes.read_exact(buffer),
         };
         outcome.map_err(|error| match error.kind() {
@@ -91,17 +91,10 @@ impl Element {
         use TypeChar::{Bool, Float, Int, Uint};
         if let DType::Plain(plain) = dtype
             && let (class, size) = (plain.type_char(), plain.size_field() as usize)
-            && matches!(
-                (class, size),
-                (Bool, 1) | (Int | Uint, 1 | 2 | 4 | 8) | (Float, 2 | 4 | 8)
-            )
+            && matches!((class, size), (Bool, 1) | (Int | Uint, 1 | 2 | 4 | 8) | (Float, 2 | 4 | 8))
         {
             let is_swapped = size > 1 && plain.endianness() != Endianness::of_machine();
-            return Ok(Self {
-                class,
-                size,
-                is_swapped,
-            });
+            return Ok(Self { class, size, is_swapped });
         }
         Err(Problem::Format(format!(
             "the dtype {:.80} is not a portable real number; save a plain array, as with astype(float)",
@@ -139,8 +132,7 @@ impl Block {
 impl NpyTable {
     pub fn open(mut bytes: Bytes, file: Option<Seekable>) -> Result<Self, Problem> {
         let mut counted = bytes.by_ref().take(u64::MAX);
-        let header =
-            contain_panic(|| NpyHeader::from_reader(&mut counted).map_err(Problem::damaged))?;
+        let header = contain_panic(|| NpyHeader::from_reader(&mut counted).map_err(Problem::damaged))?;
         let start = u64::MAX - counted.limit();
         let element = Element::new(&header.dtype())?;
         let (rows, width) = match *header.shape() {
@@ -148,8 +140,7 @@ impl NpyTable {
             [rows] => (rows, 1),
             [rows, width] => (rows, check_width(width)?),
             ref shape => {
-                let reason =
-                    format!("the array's shape is {shape:?}; reshape it to rows by columns");
+                let reason = format!("the array's shape is {shape:?}; reshape it to rows by columns");
                 return Err(Problem::Format(reason));
             }
         };
@@ -158,10 +149,7 @@ impl NpyTable {
         let data = match file {
             Some(file) if u128::from(file.size) < end => return Err(cut_short()),
             Some(file) if u128::from(file.size) > end => return Err(trailing_bytes()),
-            Some(file) => Data::File {
-                file: File::open(file.path)?,
-                start,
-            },
+            Some(file) => Data::File { file: File::open(file.path)?, start },
             None if is_fortran => {
                 return Err(Problem::Format(
                     "a Fortran-ordered array cannot be read from a pipe or an archive; \
@@ -171,18 +159,9 @@ impl NpyTable {
             }
             None => Data::Stream(bytes),
         };
-        let columns = (0..width)
-            .map(|position| Column::unnamed(position, Kind::Number))
-            .collect();
+        let columns = (0..width).map(|position| Column::unnamed(position, Kind::Number)).collect();
         let schema = Schema::new(columns, true, rows > 0);
-        Ok(Self {
-            schema,
-            data,
-            element,
-            rows,
-            is_fortran,
-            latest: 0..0,
-        })
+        Ok(Self { schema, data, element, rows, is_fortran, latest: 0..0 })
     }
 
     /// The rows' elements as stored: row after row, or column after column.
@@ -193,12 +172,10 @@ impl NpyTable {
         let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut raw);
         if self.is_fortran {
             for (column, part) in bytes.chunks_mut(column_bytes).enumerate() {
-                self.data
-                    .read_at((column as u64 * self.rows + rows.start) * size as u64, part)?;
+                self.data.read_at((column as u64 * self.rows + rows.start) * size as u64, part)?;
             }
         } else {
-            self.data
-                .read_at(rows.start * (width * size) as u64, bytes)?;
+            self.data.read_at(rows.start * (width * size) as u64, bytes)?;
         }
         if self.element.is_swapped {
             bytes.chunks_exact_mut(size).for_each(<[u8]>::reverse);
@@ -218,30 +195,12 @@ impl NpyTable {
             && projection.weight.is_none()
             && projection.text.is_empty();
         if is_verbatim {
-            let values = if size == 4 {
-                Values::F32(self.read_raw(range)?)
-            } else {
-                Values::F64(self.read_raw(range)?)
-            };
-            return Ok(Batch {
-                rows,
-                values,
-                weights: None,
-                text: Vec::new(),
-            });
+            let values =
+                if size == 4 { Values::F32(self.read_raw(range)?) } else { Values::F64(self.read_raw(range)?) };
+            return Ok(Batch { rows, values, weights: None, text: Vec::new() });
         }
-        let (row_step, column_step) = if self.is_fortran {
-            (size, rows * size)
-        } else {
-            (width * size, size)
-        };
-        let block = Block {
-            bytes: self.read_raw(range)?,
-            size,
-            rows,
-            row_step,
-            column_step,
-        };
+        let (row_step, column_step) = if self.is_fortran { (size, rows * size) } else { (width * size, size) };
+        let block = Block { bytes: self.read_raw(range)?, size, rows, row_step, column_step };
         Ok(with_decoder!(element, |decode| {
             let doubles = |columns: &[usize]| block.gather(columns, |bytes| decode(bytes) as f64);
             let text = |bytes| match decode(bytes) {
@@ -256,11 +215,7 @@ impl NpyTable {
                     Values::F64(doubles(&projection.values))
                 },
                 weights: projection.weight.map(|column| doubles(&[column])),
-                text: projection
-                    .text
-                    .iter()
-                    .map(|&column| block.gather(&[column], text))
-                    .collect(),
+                text: projection.text.iter().map(|&column| block.gather(&[column], text)).collect(),
             }
         }))
     }
@@ -282,10 +237,7 @@ impl Table for NpyTable {
             }
             return Ok(None);
         }
-        self.latest = start
-            ..self
-                .rows
-                .min(start + batch_rows(self.schema.columns.len()) as u64);
+        self.latest = start..self.rows.min(start + batch_rows(self.schema.columns.len()) as u64);
         let batch = self.read(&self.latest.clone(), projection)?;
         // Every column of an array is numeric by type.
         let mut tallies = vec![Tally::default(); projection.watched.len()];
@@ -302,15 +254,10 @@ impl Table for NpyTable {
     }
 
     fn share_done(&self) -> Option<f64> {
-        self.seekable_rows()
-            .map(|rows| self.latest.end as f64 / rows as f64)
+        self.seekable_rows().map(|rows| self.latest.end as f64 / rows as f64)
     }
 
     fn sample(&mut self, projection: &Projection, spread: Spread) -> Result<Vec<Batch>, Problem> {
-        spread
-            .ranges(self.rows)
-            .iter()
-            .map(|rows| self.read(rows, projection))
-            .collect()
+        spread.ranges(self.rows).iter().map(|rows| self.read(rows, projection)).collect()
     }
 }

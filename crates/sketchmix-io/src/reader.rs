@@ -34,14 +34,8 @@ impl Reader {
 
     pub fn open(input: &Input, options: &ReadOptions) -> Result<Self, Error> {
         let bytes_read = Arc::<AtomicU64>::default();
-        let table = input
-            .open(options, bytes_read.clone())
-            .map_err(|problem| problem.in_file(&input.name))?;
-        Ok(Self {
-            size: input.size,
-            bytes_read,
-            ..Self::new(&input.name, table, options)
-        })
+        let table = input.open(options, bytes_read.clone()).map_err(|problem| problem.in_file(&input.name))?;
+        Ok(Self { size: input.size, bytes_read, ..Self::new(&input.name, table, options) })
     }
 
     /// Aims the reader at the chosen columns. An empty shard need not have them.
@@ -62,11 +56,7 @@ impl Reader {
     }
 
     pub fn seekable_rows(&self) -> Option<u64> {
-        if self.schema().has_rows {
-            self.table.seekable_rows()
-        } else {
-            Some(0)
-        }
+        if self.schema().has_rows { self.table.seekable_rows() } else { Some(0) }
     }
 
     pub fn bytes_done(&self) -> u64 {
@@ -81,10 +71,7 @@ impl Reader {
         if !self.schema().has_rows {
             return Ok(None);
         }
-        let chunk = self
-            .table
-            .next_chunk(&self.projection)
-            .map_err(|problem| problem.in_file(&self.name))?;
+        let chunk = self.table.next_chunk(&self.projection).map_err(|problem| problem.in_file(&self.name))?;
         let Some(mut chunk) = chunk else {
             return Ok(None);
         };
@@ -92,8 +79,7 @@ impl Reader {
             let problem = Problem::Cell {
                 place: self.place_of(row),
                 column: self.schema().columns[column].name.clone(),
-                reason: "the cell is missing or not finite; fill it in, or drop --strict to skip such rows"
-                    .into(),
+                reason: "the cell is missing or not finite; fill it in, or drop --strict to skip such rows".into(),
             };
             return Err(problem.in_file(&self.name));
         }
@@ -104,9 +90,7 @@ impl Reader {
     /// quoted cell and knows no line numbers, so only a pass from the start can judge a fault.
     pub fn try_sample(&mut self, spread: Spread) -> Option<Vec<Batch>> {
         let mut runs = self.table.sample(&self.projection, spread).ok()?;
-        runs.iter_mut()
-            .all(|run| self.screen(run).is_none())
-            .then_some(runs)
+        runs.iter_mut().all(|run| self.screen(run).is_none()).then_some(runs)
     }
 
     /// Blanks declared markers. Gives the row and column of a cell that strict reading refuses.
@@ -118,17 +102,8 @@ impl Reader {
             return None;
         }
         let columns = &self.projection.values;
-        let value = batch
-            .first_non_finite()
-            .map(|at| (at / columns.len(), columns[at % columns.len()]));
-        let weight = batch
-            .weights
-            .iter()
-            .flatten()
-            .position(|weight| !weight.is_finite());
-        value
-            .into_iter()
-            .chain(weight.zip(self.projection.weight))
-            .min()
+        let value = batch.first_non_finite().map(|at| (at / columns.len(), columns[at % columns.len()]));
+        let weight = batch.weights.iter().flatten().position(|weight| !weight.is_finite());
+        value.into_iter().chain(weight.zip(self.projection.weight)).min()
     }
 }

@@ -22,9 +22,8 @@ impl Spread {
         let wanted = ((length as f64 * self.share).ceil() as u64).min(length);
         let runs = self.runs.min(wanted);
         let skipped = length - wanted;
-        let scale = |total: u64, part: u64, parts: u64| {
-            (u128::from(total) * u128::from(part) / u128::from(parts)) as u64
-        };
+        let scale =
+            |total: u64, part: u64, parts: u64| (u128::from(total) * u128::from(part) / u128::from(parts)) as u64;
         (0..runs)
             .map(|run| {
                 let gaps = scale(skipped, 2 * run + 1, 2 * runs);
@@ -60,10 +59,7 @@ pub(crate) fn sample(
 
     let mut runs = thinner.finish(share);
     for (position, count) in seekable {
-        let spread = Spread {
-            share,
-            runs: (count * share.min(1.0) / run_rows as f64).ceil() as u64,
-        };
+        let spread = Spread { share, runs: (count * share.min(1.0) / run_rows as f64).ceil() as u64 };
         if let Some(batches) = open(&inputs[position])?.try_sample(spread) {
             runs.extend(batches.into_iter().map(|batch| (position, batch)));
         } else {
@@ -96,13 +92,7 @@ struct RunPart {
 impl Thinner {
     fn new(rows: usize, run_rows: usize) -> Self {
         let capacity = (rows.div_ceil(run_rows) as u64).saturating_mul(2);
-        Self {
-            run_rows: run_rows as u64,
-            capacity,
-            stride: 1,
-            rows_seen: 0,
-            parts: Vec::new(),
-        }
+        Self { run_rows: run_rows as u64, capacity, stride: 1, rows_seen: 0, parts: Vec::new() }
     }
 
     fn read(&mut self, input: usize, mut reader: Reader) -> Result<(), Error> {
@@ -112,18 +102,11 @@ impl Thinner {
             let runs = start / self.run_rows..end.div_ceil(self.run_rows);
             while runs.end / self.stride > self.capacity {
                 self.stride *= 2;
-                self.parts
-                    .retain(|part| part.run.is_multiple_of(self.stride));
+                self.parts.retain(|part| part.run.is_multiple_of(self.stride));
             }
-            for run in
-                (runs.start.next_multiple_of(self.stride)..runs.end).step_by(self.stride as usize)
-            {
+            for run in (runs.start.next_multiple_of(self.stride)..runs.end).step_by(self.stride as usize) {
                 let row = |run: u64| ((run * self.run_rows).clamp(start, end) - start) as usize;
-                self.parts.push(RunPart {
-                    run,
-                    input,
-                    batch: chunk.batch.slice(row(run)..row(run + 1)),
-                });
+                self.parts.push(RunPart { run, input, batch: chunk.batch.slice(row(run)..row(run + 1)) });
             }
         }
         Ok(())
@@ -132,8 +115,7 @@ impl Thinner {
     /// Drops runs evenly until `share` of the rows seen is left.
     fn finish(self, share: f64) -> Vec<(usize, Batch)> {
         let stride = self.stride;
-        let kept_before =
-            |run: u64| ((run / stride) as f64 * (share * stride as f64).min(1.0)).ceil();
+        let kept_before = |run: u64| ((run / stride) as f64 * (share * stride as f64).min(1.0)).ceil();
         (self.parts.into_iter())
             .filter(|part| kept_before(part.run + stride) > kept_before(part.run))
             .map(|part| (part.input, part.batch))

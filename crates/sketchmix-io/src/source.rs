@@ -37,11 +37,7 @@ impl Source {
         let inputs = Input::list(inputs)?;
         let mut first: Option<Reader> = None;
         let (mut opened, mut bytes_finished) = (0, 0);
-        while opened < inputs.len()
-            && !first
-                .as_ref()
-                .is_some_and(|reader| reader.schema().has_rows)
-        {
+        while opened < inputs.len() && !first.as_ref().is_some_and(|reader| reader.schema().has_rows) {
             let reader = Reader::open(&inputs[opened], options)?;
             opened += 1;
             let passed_over = if first.is_some() && reader.schema().columns.is_empty() {
@@ -56,12 +52,7 @@ impl Source {
         if options.columns.is_none() {
             settle_empty_columns(&mut schema, &inputs[opened - 1..], options)?;
         }
-        Ok(Self {
-            inputs,
-            next_input: opened,
-            bytes_finished,
-            ..Self::starting_with(first, &schema, options)?
-        })
+        Ok(Self { inputs, next_input: opened, bytes_finished, ..Self::starting_with(first, &schema, options)? })
     }
 
     /// Converts in-memory record batches, under the same column rules as files. The source is a
@@ -78,8 +69,7 @@ impl Source {
     }
 
     fn starting_with(first: Reader, schema: &Schema, options: &ReadOptions) -> Result<Self, Error> {
-        let selection =
-            Selection::new(schema, options).map_err(|problem| problem.in_file(&first.name))?;
+        let selection = Selection::new(schema, options).map_err(|problem| problem.in_file(&first.name))?;
         Ok(Self {
             inputs: Vec::new(),
             options: options.clone(),
@@ -113,15 +103,11 @@ impl Source {
         while let Some(reader) = &mut self.current {
             if let Some(chunk) = reader.next_chunk()? {
                 for (&column, tally) in reader.projection.watched.iter().zip(&chunk.tallies) {
-                    let watch = self
-                        .watches
-                        .entry(reader.schema().columns[column].name.clone())
-                        .or_default();
+                    let watch = self.watches.entry(reader.schema().columns[column].name.clone()).or_default();
                     watch.tally.add(tally, 0);
                     if watch.first_number.is_none() {
-                        watch.first_number = tally
-                            .first_number_row
-                            .map(|row| (reader.name.clone(), reader.place_of(row)));
+                        watch.first_number =
+                            tally.first_number_row.map(|row| (reader.name.clone(), reader.place_of(row)));
                     }
                 }
                 // A column that has held words may yet prove to be text, so it is judged at the end.
@@ -131,9 +117,7 @@ impl Source {
             self.bytes_finished += reader.bytes_done();
             self.current = None;
             if let Some(input) = self.inputs.get(self.next_input) {
-                self.current = Some(
-                    Reader::open(input, &self.options)?.select(&self.selection, &self.options)?,
-                );
+                self.current = Some(Reader::open(input, &self.options)?.select(&self.selection, &self.options)?);
                 self.next_input += 1;
             }
         }
@@ -148,11 +132,7 @@ impl Source {
             {
                 let reason = "the column is mostly numbers, but was left out because its first rows are not; \
                     name the columns to use with --columns, and any marker of missing cells with --missing";
-                let problem = Problem::Cell {
-                    place: *place,
-                    column: column.clone(),
-                    reason: reason.into(),
-                };
+                let problem = Problem::Cell { place: *place, column: column.clone(), reason: reason.into() };
                 return Err(problem.in_file(file));
             }
         }
@@ -170,21 +150,14 @@ impl Source {
     /// The result is deterministic and does not disturb [`next_batch`](Self::next_batch). Formats
     /// that cannot seek, such as compressed CSV, take a full pass.
     pub fn sample(&self, rows: usize) -> Result<Option<Vec<Batch>>, Error> {
-        let open = |input: &Input| {
-            Reader::open(input, &self.options)?.select(&self.selection, &self.options)
-        };
-        self.is_rereadable()
-            .then(|| sample::sample(&self.inputs, open, rows))
-            .transpose()
+        let open = |input: &Input| Reader::open(input, &self.options)?.select(&self.selection, &self.options);
+        self.is_rereadable().then(|| sample::sample(&self.inputs, open, rows)).transpose()
     }
 
     /// The bytes done and, unless an input is a stream, the bytes in all. Both count bytes as
     /// stored, before decompression.
     pub fn progress(&self) -> (u64, Option<u64>) {
-        (
-            self.bytes_finished + self.current.as_ref().map_or(0, Reader::bytes_done),
-            self.total_bytes(),
-        )
+        (self.bytes_finished + self.current.as_ref().map_or(0, Reader::bytes_done), self.total_bytes())
     }
 
     fn total_bytes(&self) -> Option<u64> {
@@ -194,29 +167,16 @@ impl Source {
 }
 
 /// Reads ahead in the files until each column that starts out empty shows what it holds.
-fn settle_empty_columns(
-    schema: &mut Schema,
-    inputs: &[Input],
-    options: &ReadOptions,
-) -> Result<(), Error> {
+fn settle_empty_columns(schema: &mut Schema, inputs: &[Input], options: &ReadOptions) -> Result<(), Error> {
     for input in inputs.iter().filter(|input| input.size.is_some()) {
-        let mut empty: Vec<_> = schema
-            .columns
-            .iter_mut()
-            .filter(|column| column.kind == Kind::Empty)
-            .collect();
+        let mut empty: Vec<_> = schema.columns.iter_mut().filter(|column| column.kind == Kind::Empty).collect();
         if empty.is_empty() {
             break;
         }
         let mut reader = Reader::open(input, options)?;
         let names = Names::new(reader.schema());
         let mut watched = Vec::new();
-        empty.retain(|column| {
-            names
-                .get(&column.name)
-                .inspect(|&at| watched.push(at))
-                .is_some()
-        });
+        empty.retain(|column| names.get(&column.name).inspect(|&at| watched.push(at)).is_some());
         reader.projection.watched = watched;
         while empty.iter().any(|column| column.kind == Kind::Empty)
             && let Some(chunk) = reader.next_chunk()?

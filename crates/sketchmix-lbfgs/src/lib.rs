@@ -36,6 +36,9 @@ pub trait Objective {
     /// Multiplies `vector` by a fixed positive definite guess of the inverse Hessian.
     fn precondition(&self, _vector: &mut [f64]) {}
 
+    /// Shortens the parts of a proposed step that reach further than a quadratic model can be trusted.
+    fn restrain(&self, _step: &mut [f32]) {}
+
     /// The size against which progress from `value` is judged.
     fn scale(&self, value: f64) -> f64 {
         value.abs()
@@ -82,7 +85,8 @@ pub fn minimize(objective: &mut impl Objective, point: &mut [f64], limits: Limit
     let mut values = vec![value];
 
     for _ in 0..limits.iterations {
-        let direction = history.newton_step(&gradient, &preconditioned);
+        let mut direction = history.newton_step(&gradient, &preconditioned);
+        objective.restrain(&mut direction[..point.len()]);
         let slope: f64 = gradient.iter().zip(&direction).map(|(g, &step)| -g * f64::from(step)).sum();
         let mut length = 1.0;
         let accepted = (0..if slope < 0.0 { BACKTRACKS } else { 0 }).find_map(|_| {

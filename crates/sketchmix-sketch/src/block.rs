@@ -5,7 +5,7 @@
 
 use crate::features::{FeatureSums, Turns, TwoLevel};
 use crate::moments::shell;
-use crate::{Error, GRID, Moments, Sums};
+use crate::{Error, GRID, Moments, Sketcher, Sums};
 use nalgebra::{DMatrix, DVector};
 use sketchmix_frequencies::Plan;
 use sketchmix_simd::{Isa, LANES, Panel, Real, dispatch, padded};
@@ -313,14 +313,20 @@ impl<'a> Accumulator<'a> {
         tables.scale(values, &mut self.wide.scaled);
         let rows = self.wide.scaled.rows();
         self.set_weights(rows, weights);
+        let radius = Sketcher::clip_radius(self.plan);
         if tables.on_grid {
-            self.wide.scaled.as_mut_slice().iter_mut().for_each(|value| *value = value.clamp(-1.0, 1.0));
+            self.wide.scaled.as_mut_slice().iter_mut().for_each(|value| *value = value.clamp(-radius, radius));
         }
         let points = self.wide.project(tables.isa, &tables.wide);
         self.features.add(points, &tables.wide.turns, &self.narrow_weights, weights.is_some());
         if tables.on_grid {
-            let scaled = self.wide.scaled.as_mut_slice();
-            dispatch!(tables.isa.level(), _ => scaled.iter_mut().for_each(|value| *value = (*value * GRID).round_ties_even() / GRID));
+            let (scaled, step) = (&mut self.wide.scaled, radius / GRID);
+            let width = self.plan.columns.len();
+            dispatch!(tables.isa.level(), _ => {
+                for row in 0..rows {
+                    scaled.row_mut(row)[..width].iter_mut().for_each(|value| *value = (*value / step).round_ties_even() * step);
+                }
+            });
         }
         let sums = self.shells.entry(shell).or_insert_with(|| ShellSums::new(self.plan));
         sums.count(rows, weights);

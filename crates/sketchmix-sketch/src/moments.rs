@@ -57,7 +57,7 @@ impl Moments {
     }
 
     /// Adds `factor` times the other's sums, leaving the row count to the caller.
-    pub(crate) fn add_scaled(&mut self, other: &Self, factor: f64) {
+    pub fn add_scaled(&mut self, other: &Self, factor: f64) {
         self.values_mut().zip(other.values()).for_each(|(value, other)| *value += factor * other);
     }
 }

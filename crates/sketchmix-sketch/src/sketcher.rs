@@ -6,7 +6,8 @@ use sketchmix_frequencies::Plan;
 use sketchmix_simd::{Isa, Real};
 use std::sync::Arc;
 
-/// [`Sketcher::on_grid`] rounds sines, cosines and scaled values to multiples of 1 / `GRID`.
+/// [`Sketcher::on_grid`] rounds sines and cosines to multiples of 1 / `GRID`, and scaled values
+/// to such multiples of their clipping radius.
 pub const GRID: f64 = 256.0;
 /// The rows in one thread's piece of work, for a narrow table.
 const TASK_ROWS: usize = 8192;
@@ -29,13 +30,18 @@ impl Sketcher {
         self
     }
 
-    /// Clips scaled values to [−1, 1] and rounds each row's terms to the [`GRID`].
+    /// Clips scaled values to ±[`Sketcher::clip_radius`] and rounds each row's terms to the [`GRID`].
     ///
     /// Unweighted sums are then exact multiples of `GRID`⁻², so one row's effect on them does not
     /// depend on the others. Privacy needs that; it costs an error of up to 0.005 in a row's features.
     pub fn on_grid(mut self) -> Self {
         self.tables.on_grid = true;
         self
+    }
+
+    /// The plan's core radius, raised to a power of two so that scaling by it is exact.
+    pub fn clip_radius(plan: &Plan) -> f64 {
+        2_f64.powi(plan.core_radius.log2().ceil().clamp(0.0, 100.0) as i32)
     }
 
     /// Adds row-major `values`. Rows with a value that is not finite are skipped and counted, and

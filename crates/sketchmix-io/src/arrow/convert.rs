@@ -53,21 +53,11 @@ impl Converter {
         projection: &Projection,
     ) -> Result<Self, Problem> {
         use DataType::*;
-        let Projection {
-            values,
-            weight,
-            text,
-            watched,
-        } = projection;
+        let Projection { values, weight, text, watched } = projection;
         let field = |column: usize| arrow.field(origins[column].field);
         let cell_type = |column: usize| {
             let data_type = field(column).data_type();
-            value_type(
-                origins[column]
-                    .element
-                    .and(item_type(data_type))
-                    .unwrap_or(data_type),
-            )
+            value_type(origins[column].element.and(item_type(data_type)).unwrap_or(data_type))
         };
         for &column in values.iter().chain(weight) {
             if !(cell_type(column).is_numeric() || matches!(cell_type(column), Boolean | Null)) {
@@ -79,9 +69,7 @@ impl Converter {
                 )));
             }
         }
-        let could_be_lost = |&column: &usize| {
-            schema.columns[column].kind != Kind::Text && holds_numbers(field(column))
-        };
+        let could_be_lost = |&column: &usize| schema.columns[column].kind != Kind::Text && holds_numbers(field(column));
         let mut read: Vec<usize> = values.iter().chain(weight).chain(text).copied().collect();
         read.extend(watched.iter().copied().filter(could_be_lost));
         if read.is_empty() {
@@ -106,10 +94,7 @@ impl Converter {
             parts[part].values.push((element, slot));
         }
         let is_narrow = |&column: &usize| {
-            matches!(
-                cell_type(column),
-                Float32 | Float16 | Int16 | UInt16 | Int8 | UInt8 | Boolean | Null
-            )
+            matches!(cell_type(column), Float32 | Float16 | Int16 | UInt16 | Int8 | UInt8 | Boolean | Null)
         };
         Ok(Self {
             parts,
@@ -117,10 +102,7 @@ impl Converter {
             fits_f32: values.iter().all(is_narrow),
             weight: weight.as_ref().map(cell),
             text: text.iter().map(cell).collect(),
-            watched: watched
-                .iter()
-                .map(|column| could_be_lost(column).then(|| cell(column)))
-                .collect(),
+            watched: watched.iter().map(|column| could_be_lost(column).then(|| cell(column))).collect(),
             fields,
         })
     }
@@ -131,22 +113,14 @@ impl Converter {
     }
 
     pub fn cells_per_row(&self) -> usize {
-        self.parts
-            .iter()
-            .map(|part| part.list_length.unwrap_or(1))
-            .sum()
+        self.parts.iter().map(|part| part.list_length.unwrap_or(1)).sum()
     }
 
     /// Converts a slab that follows `first_row` rows.
     pub fn convert(&self, slab: &Slab, first_row: u64) -> Result<Chunk, Problem> {
         let rows = slab[0].len();
         let flatten = |(part, array): (&Part, &ArrayRef)| Flat::new(part, array, first_row);
-        let flats = self
-            .parts
-            .iter()
-            .zip(slab)
-            .map(flatten)
-            .collect::<Result<Vec<_>, _>>()?;
+        let flats = self.parts.iter().zip(slab).map(flatten).collect::<Result<Vec<_>, _>>()?;
         let values = if self.fits_f32 {
             Values::F32(self.interleave::<Float32Type>(&flats, rows, f32::NAN)?)
         } else {
@@ -154,17 +128,10 @@ impl Converter {
         };
         let weights = self.weight.map(|Cell { part, element }| {
             let numbers = flats[part].numbers::<Float64Type>(f64::NAN)?;
-            let weight = |row| {
-                flats[part]
-                    .position(row, element)
-                    .map_or(f64::NAN, |at| numbers.value(at))
-            };
+            let weight = |row| flats[part].position(row, element).map_or(f64::NAN, |at| numbers.value(at));
             Ok::<_, Problem>((0..rows).map(weight).collect())
         });
-        let text = self
-            .text
-            .iter()
-            .map(|cell| flats[cell.part].text(rows, cell.element));
+        let text = self.text.iter().map(|cell| flats[cell.part].text(rows, cell.element));
         let tally = |cell: &Option<Cell>| {
             let mut tally = Tally::default();
             if let Some(row) = cell.and_then(|cell| first_filled_row(&slab[cell.part])) {
@@ -173,12 +140,7 @@ impl Converter {
             tally
         };
         Ok(Chunk {
-            batch: Batch {
-                rows,
-                values,
-                weights: weights.transpose()?,
-                text: text.collect::<Result<_, _>>()?,
-            },
+            batch: Batch { rows, values, weights: weights.transpose()?, text: text.collect::<Result<_, _>>()? },
             tallies: self.watched.iter().map(tally).collect(),
         })
     }
@@ -189,42 +151,28 @@ impl Converter {
         rows: usize,
         nan: T::Native,
     ) -> Result<Vec<T::Native>, Problem> {
-        let used = self
-            .parts
-            .iter()
-            .zip(flats)
-            .filter(|(part, _)| !part.values.is_empty());
-        let columns = used
-            .map(|(part, flat)| Ok((part, flat, flat.numbers::<T>(nan)?)))
-            .collect::<Result<Vec<_>, Problem>>()?;
+        let used = self.parts.iter().zip(flats).filter(|(part, _)| !part.values.is_empty());
+        let columns =
+            used.map(|(part, flat)| Ok((part, flat, flat.numbers::<T>(nan)?))).collect::<Result<Vec<_>, Problem>>()?;
         let width = self.width.max(1);
         let tile_rows = TILE_CELLS.div_ceil(width);
         let mut values = vec![nan; rows * self.width];
-        values
-            .par_chunks_mut(tile_rows * width)
-            .enumerate()
-            .for_each(|(tile, cells)| {
-                let first = tile * tile_rows;
-                for (part, flat, numbers) in &columns {
-                    let (numbers, out_rows) =
-                        (&numbers.values()[..], cells.chunks_exact_mut(width));
-                    if let Some(lists) = &flat.lists {
-                        for (out, list) in out_rows
-                            .zip(&lists[first..])
-                            .filter(|(_, list)| !list.is_empty())
-                        {
-                            for &(element, slot) in &part.values {
-                                out[slot] = numbers[list.start + element];
-                            }
+        values.par_chunks_mut(tile_rows * width).enumerate().for_each(|(tile, cells)| {
+            let first = tile * tile_rows;
+            for (part, flat, numbers) in &columns {
+                let (numbers, out_rows) = (&numbers.values()[..], cells.chunks_exact_mut(width));
+                if let Some(lists) = &flat.lists {
+                    for (out, list) in out_rows.zip(&lists[first..]).filter(|(_, list)| !list.is_empty()) {
+                        for &(element, slot) in &part.values {
+                            out[slot] = numbers[list.start + element];
                         }
-                    } else {
-                        let (_, slot) = part.values[0];
-                        out_rows
-                            .zip(&numbers[first..])
-                            .for_each(|(out, &number)| out[slot] = number);
                     }
+                } else {
+                    let (_, slot) = part.values[0];
+                    out_rows.zip(&numbers[first..]).for_each(|(out, &number)| out[slot] = number);
                 }
-            });
+            }
+        });
         Ok(values)
     }
 }
@@ -239,16 +187,10 @@ struct Flat {
 impl Flat {
     fn new(part: &Part, array: &ArrayRef, first_row: u64) -> Result<Self, Problem> {
         let Some(length) = part.list_length else {
-            return Ok(Self {
-                cells: array.clone(),
-                lists: None,
-            });
+            return Ok(Self { cells: array.clone(), lists: None });
         };
         let (items, lists) = list_items(array);
-        if let Some(row) = lists
-            .iter()
-            .position(|list| !list.is_empty() && list.len() != length)
-        {
+        if let Some(row) = lists.iter().position(|list| !list.is_empty() && list.len() != length) {
             return Err(Problem::Cell {
                 place: Place::Row(first_row + row as u64 + 1),
                 column: part.name.clone(),
@@ -260,24 +202,13 @@ impl Flat {
             });
         }
         // A slice of a list array still refers to the items of the whole.
-        let (start, end) = (
-            lists.first().map_or(0, |list| list.start),
-            lists.last().map_or(0, |list| list.end),
-        );
-        let lists = lists
-            .iter()
-            .map(|list| list.start - start..list.end - start)
-            .collect();
-        Ok(Self {
-            cells: items.slice(start, end - start),
-            lists: Some(lists),
-        })
+        let (start, end) = (lists.first().map_or(0, |list| list.start), lists.last().map_or(0, |list| list.end));
+        let lists = lists.iter().map(|list| list.start - start..list.end - start).collect();
+        Ok(Self { cells: items.slice(start, end - start), lists: Some(lists) })
     }
 
     fn position(&self, row: usize, element: usize) -> Option<usize> {
-        self.lists
-            .as_ref()
-            .map_or(Some(row), |lists| lists[row].clone().nth(element))
+        self.lists.as_ref().map_or(Some(row), |lists| lists[row].clone().nth(element))
     }
 
     /// The cells as floats, with NaN for null.
@@ -287,35 +218,21 @@ impl Flat {
         if numbers.null_count() == 0 {
             return Ok(numbers);
         }
-        Ok(PrimitiveArray::from_iter_values(
-            numbers.iter().map(|cell| cell.unwrap_or(nan)),
-        ))
+        Ok(PrimitiveArray::from_iter_values(numbers.iter().map(|cell| cell.unwrap_or(nan))))
     }
 
     fn text(&self, rows: usize, element: usize) -> Result<Vec<String>, Problem> {
-        let unprintable = |error| {
-            Problem::Columns(format!(
-                "a column cannot be passed through as text ({error})"
-            ))
-        };
+        let unprintable = |error| Problem::Columns(format!("a column cannot be passed through as text ({error})"));
         // Named zones need a time zone database, so instants are written in UTC.
         let cells = match value_type(self.cells.data_type()) {
-            DataType::Timestamp(unit, Some(_)) => cast(
-                &self.cells,
-                &DataType::Timestamp(*unit, Some("+00:00".into())),
-            )
-            .map_err(unprintable)?,
+            DataType::Timestamp(unit, Some(_)) => {
+                cast(&self.cells, &DataType::Timestamp(*unit, Some("+00:00".into()))).map_err(unprintable)?
+            }
             _ => self.cells.clone(),
         };
-        let formatter =
-            ArrayFormatter::try_new(&cells, &FormatOptions::new()).map_err(unprintable)?;
-        let text = |row| {
-            self.position(row, element)
-                .map_or(Ok(String::new()), |at| formatter.value(at).try_to_string())
-        };
-        (0..rows)
-            .map(text)
-            .collect::<Result<_, _>>()
-            .map_err(unprintable)
+        let formatter = ArrayFormatter::try_new(&cells, &FormatOptions::new()).map_err(unprintable)?;
+        let text =
+            |row| self.position(row, element).map_or(Ok(String::new()), |at| formatter.value(at).try_to_string());
+        (0..rows).map(text).collect::<Result<_, _>>().map_err(unprintable)
     }
 }

@@ -31,9 +31,7 @@ pub(super) fn value_type(data_type: &DataType) -> &DataType {
 
 pub(super) fn item_type(data_type: &DataType) -> Option<&DataType> {
     match data_type {
-        DataType::List(item) | DataType::LargeList(item) | DataType::FixedSizeList(item, _) => {
-            Some(item.data_type())
-        }
+        DataType::List(item) | DataType::LargeList(item) | DataType::FixedSizeList(item, _) => Some(item.data_type()),
         _ => None,
     }
 }
@@ -46,29 +44,12 @@ pub(super) fn holds_numbers(field: &Field) -> bool {
 /// A list array's items, and the range of them in each row. A null row has an empty range.
 pub(super) fn list_items(array: &dyn Array) -> (&ArrayRef, Vec<Range<usize>>) {
     let (items, offsets): (_, Vec<usize>) = if let Some(list) = array.as_list_opt::<i32>() {
-        (
-            list.values(),
-            list.offsets()
-                .iter()
-                .map(|&offset| offset as usize)
-                .collect(),
-        )
+        (list.values(), list.offsets().iter().map(|&offset| offset as usize).collect())
     } else if let Some(list) = array.as_list_opt::<i64>() {
-        (
-            list.values(),
-            list.offsets()
-                .iter()
-                .map(|&offset| offset as usize)
-                .collect(),
-        )
+        (list.values(), list.offsets().iter().map(|&offset| offset as usize).collect())
     } else {
         let list = array.as_fixed_size_list();
-        (
-            list.values(),
-            (0..=list.len())
-                .map(|row| row * list.value_length() as usize)
-                .collect(),
-        )
+        (list.values(), (0..=list.len()).map(|row| row * list.value_length() as usize).collect())
     };
     let range = |row| offsets[row]..offsets[row + usize::from(array.is_valid(row))];
     (items, (0..array.len()).map(range).collect())
@@ -77,19 +58,11 @@ pub(super) fn list_items(array: &dyn Array) -> (&ArrayRef, Vec<Range<usize>>) {
 /// The first row that is neither null nor NaN.
 pub(super) fn first_filled_row(array: &dyn Array) -> Option<usize> {
     if let Some(doubles) = array.as_primitive_opt::<Float64Type>() {
-        doubles
-            .iter()
-            .position(|cell| cell.is_some_and(|value| !value.is_nan()))
+        doubles.iter().position(|cell| cell.is_some_and(|value| !value.is_nan()))
     } else if let Some(singles) = array.as_primitive_opt::<Float32Type>() {
-        singles
-            .iter()
-            .position(|cell| cell.is_some_and(|value| !value.is_nan()))
+        singles.iter().position(|cell| cell.is_some_and(|value| !value.is_nan()))
     } else {
-        array
-            .logical_nulls()
-            .map_or((!array.is_empty()).then_some(0), |nulls| {
-                nulls.valid_indices().next()
-            })
+        array.logical_nulls().map_or((!array.is_empty()).then_some(0), |nulls| nulls.valid_indices().next())
     }
 }
 
@@ -99,31 +72,18 @@ fn usual_length(data_type: &DataType, preview: &[&ArrayRef]) -> Option<usize> {
         return usize::try_from(*length).ok().filter(|&length| length > 0);
     }
     let mut counts = BTreeMap::<usize, usize>::new();
-    for range in preview
-        .iter()
-        .flat_map(|array| list_items(array).1)
-        .filter(|range| !range.is_empty())
-    {
+    for range in preview.iter().flat_map(|array| list_items(array).1).filter(|range| !range.is_empty()) {
         *counts.entry(range.len()).or_default() += 1;
     }
     let total: usize = counts.values().sum();
-    counts
-        .into_iter()
-        .find(|(_, count)| 2 * count > total)
-        .map(|(length, _)| length)
+    counts.into_iter().find(|(_, count)| 2 * count > total).map(|(length, _)| length)
 }
 
 /// The fields that pandas recorded as the frame's index.
 fn pandas_index(schema: &arrow_schema::Schema) -> Option<Vec<String>> {
-    let metadata: serde_json::Value =
-        serde_json::from_str(schema.metadata().get("pandas")?).ok()?;
+    let metadata: serde_json::Value = serde_json::from_str(schema.metadata().get("pandas")?).ok()?;
     let index = metadata.get("index_columns")?.as_array()?;
-    Some(
-        index
-            .iter()
-            .filter_map(|name| Some(name.as_str()?.to_owned()))
-            .collect(),
-    )
+    Some(index.iter().filter_map(|name| Some(name.as_str()?.to_owned())).collect())
 }
 
 /// Lists the columns, given the first rows of the fields in `previewed`.
@@ -138,10 +98,7 @@ pub(super) fn describe(
     for (position, field) in schema.fields().iter().enumerate() {
         let (name, data_type) = (field.name(), field.data_type());
         let slot = previewed.binary_search(&position).ok();
-        let arrays: Vec<_> = slot
-            .iter()
-            .flat_map(|&slot| preview.iter().map(move |slab| &slab[slot]))
-            .collect();
+        let arrays: Vec<_> = slot.iter().flat_map(|&slot| preview.iter().map(move |slab| &slab[slot])).collect();
         let is_list = item_type(data_type).is_some();
         if is_list
             && holds_numbers(field)
@@ -154,10 +111,7 @@ pub(super) fn describe(
                     kind: Kind::Number,
                     list: Some(name.clone()),
                 });
-                origins.push(Origin {
-                    field: position,
-                    element: Some((element, length)),
-                });
+                origins.push(Origin { field: position, element: Some((element, length)) });
             }
             continue;
         }
@@ -170,17 +124,11 @@ pub(super) fn describe(
             _ => Kind::Number,
         };
         columns.push(Column::named(name, kind));
-        origins.push(Origin {
-            field: position,
-            element: None,
-        });
+        origins.push(Origin { field: position, element: None });
     }
     check_width(columns.len() as u64)?;
     // pandas names the columns of a bare array 0, 1, 2.
-    let mut data_columns = columns
-        .iter()
-        .filter(|column| column.kind != Kind::Index)
-        .enumerate();
+    let mut data_columns = columns.iter().filter(|column| column.kind != Kind::Index).enumerate();
     let is_unnamed = data_columns.all(|(position, column)| column.name == position.to_string());
     Ok((Schema::new(columns, is_unnamed, has_rows), origins))
 }

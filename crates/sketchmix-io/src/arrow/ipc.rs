@@ -24,10 +24,7 @@ pub(super) struct RandomAccess {
 
 impl RandomAccess {
     fn open(file: &Seekable) -> Result<Self, Problem> {
-        Ok(Self {
-            file: File::open(&file.path)?,
-            size: file.size,
-        })
+        Ok(Self { file: File::open(&file.path)?, size: file.size })
     }
 
     pub fn read(&mut self, offset: i64, length: i64) -> Result<Buffer, Problem> {
@@ -41,12 +38,7 @@ impl RandomAccess {
     }
 
     fn read_block(&mut self, block: &Block) -> Result<Buffer, Problem> {
-        self.read(
-            block.offset(),
-            block
-                .bodyLength()
-                .saturating_add(block.metaDataLength().into()),
-        )
+        self.read(block.offset(), block.bodyLength().saturating_add(block.metaDataLength().into()))
     }
 
     fn read_metadata(&mut self, block: &Block) -> Result<Buffer, Problem> {
@@ -56,15 +48,9 @@ impl RandomAccess {
 
 fn batch_header(metadata: &[u8]) -> Result<arrow_ipc::RecordBatch<'_>, Problem> {
     // The message follows its length and, in all but the oldest files, a continuation marker.
-    let message = metadata
-        .strip_prefix(&[0xff; 4])
-        .unwrap_or(metadata)
-        .get(4..)
-        .unwrap_or_default();
+    let message = metadata.strip_prefix(&[0xff; 4]).unwrap_or(metadata).get(4..).unwrap_or_default();
     let message = arrow_ipc::root_as_message(message).map_err(Problem::damaged)?;
-    message
-        .header_as_record_batch()
-        .ok_or_else(|| Problem::damaged("a record batch is missing"))
+    message.header_as_record_batch().ok_or_else(|| Problem::damaged("a record batch is missing"))
 }
 
 #[derive(Clone)]
@@ -86,23 +72,17 @@ impl IpcFile {
         let footer_length = read_footer_length(trailer)? as i64;
         let footer = bytes.read(footer_end - footer_length, footer_length)?;
         let footer = arrow_ipc::root_as_footer(&footer).map_err(Problem::damaged)?;
-        let schema = footer
-            .schema()
-            .ok_or_else(|| Problem::damaged("the schema is missing"))?;
+        let schema = footer.schema().ok_or_else(|| Problem::damaged("the schema is missing"))?;
         if !schema.endianness().equals_to_target_endianness() {
-            return Err(Problem::Format(
-                "the file has another machine's byte order; export it as Parquet".into(),
-            ));
+            return Err(Problem::Format("the file has another machine's byte order; export it as Parquet".into()));
         }
 
         let mut batches = Vec::new();
         let mut start = 0_u64;
         for block in footer.recordBatches().into_iter().flatten() {
             let rows = batch_header(&bytes.read_metadata(block)?)?.length();
-            let end = (u64::try_from(rows)
-                .ok()
-                .and_then(|rows| start.checked_add(rows)))
-            .ok_or_else(|| Problem::damaged("impossible row count"))?;
+            let end = (u64::try_from(rows).ok().and_then(|rows| start.checked_add(rows)))
+                .ok_or_else(|| Problem::damaged("impossible row count"))?;
             batches.push((*block, start..end));
             start = end;
         }
@@ -110,12 +90,7 @@ impl IpcFile {
             file,
             schema: Arc::new(arrow_ipc::convert::try_fb_to_schema(schema)?),
             version: footer.version(),
-            dictionaries: footer
-                .dictionaries()
-                .into_iter()
-                .flatten()
-                .copied()
-                .collect(),
+            dictionaries: footer.dictionaries().into_iter().flatten().copied().collect(),
             batches,
         })
     }
@@ -130,37 +105,21 @@ impl Records for IpcFile {
         Some(self.batches.last().map_or(0, |(_, rows)| rows.end))
     }
 
-    fn read(
-        &mut self,
-        fields: &[usize],
-        mut ranges: Vec<Range<u64>>,
-        slab_rows: usize,
-    ) -> Result<Slabs, Problem> {
+    fn read(&mut self, fields: &[usize], mut ranges: Vec<Range<u64>>, slab_rows: usize) -> Result<Slabs, Problem> {
         let mut bytes = RandomAccess::open(&self.file)?;
-        let mut decoder =
-            FileDecoder::new(self.schema.clone(), self.version).with_projection(fields.to_vec());
+        let mut decoder = FileDecoder::new(self.schema.clone(), self.version).with_projection(fields.to_vec());
         for block in &self.dictionaries {
             decoder.read_dictionary(block, &bytes.read_block(block)?)?;
         }
-        let mut cursor = Cursor {
-            file: self.clone(),
-            bytes,
-            decoder,
-            fields: fields.to_vec(),
-            decoded: None,
-        };
+        let mut cursor = Cursor { file: self.clone(), bytes, decoder, fields: fields.to_vec(), decoded: None };
         ranges.retain(|range| !range.is_empty());
         ranges.reverse();
         Ok(Box::new(std::iter::from_fn(move || {
             let range = ranges.pop()?;
-            Some(
-                cursor
-                    .read(range.start..range.end.min(range.start + slab_rows as u64))
-                    .map(|(slab, end)| {
-                        ranges.extend(Some(end..range.end).filter(|rest| !rest.is_empty()));
-                        slab
-                    }),
-            )
+            Some(cursor.read(range.start..range.end.min(range.start + slab_rows as u64)).map(|(slab, end)| {
+                ranges.extend(Some(end..range.end).filter(|rest| !rest.is_empty()));
+                slab
+            }))
         })))
     }
 }
@@ -177,46 +136,27 @@ struct Cursor {
 impl Cursor {
     /// As many of the rows as lie in one record batch, and the row after them.
     fn read(&mut self, rows: Range<u64>) -> Result<(Slab, u64), Problem> {
-        let position = self
-            .file
-            .batches
-            .partition_point(|(_, held)| held.end <= rows.start);
+        let position = self.file.batches.partition_point(|(_, held)| held.end <= rows.start);
         let (block, held) = &self.file.batches[position];
         let end = rows.end.min(held.end);
         let within = (rows.start - held.start) as usize..(end - held.start) as usize;
 
         // Filtering frees the previous record batch before the next is read.
-        let batch = match self
-            .decoded
-            .take()
-            .filter(|(decoded, _)| *decoded == position)
-        {
+        let batch = match self.decoded.take().filter(|(decoded, _)| *decoded == position) {
             Some((_, batch)) => batch,
             None => {
                 let metadata = self.bytes.read_metadata(block)?;
                 let body = block.offset().saturating_add(block.metaDataLength().into());
                 let header = batch_header(&metadata)?;
-                if let Some(slab) = read_slice(
-                    &mut self.bytes,
-                    body,
-                    header,
-                    &self.file.schema,
-                    &self.fields,
-                    &within,
-                )? {
+                if let Some(slab) = read_slice(&mut self.bytes, body, header, &self.file.schema, &self.fields, &within)?
+                {
                     return Ok((slab, end));
                 }
-                let batch = self
-                    .decoder
-                    .read_record_batch(block, &self.bytes.read_block(block)?)?;
+                let batch = self.decoder.read_record_batch(block, &self.bytes.read_block(block)?)?;
                 batch.ok_or_else(|| Problem::damaged("a record batch is missing"))?
             }
         };
-        let slab = batch
-            .columns()
-            .iter()
-            .map(|array| array.slice(within.start, within.len()))
-            .collect();
+        let slab = batch.columns().iter().map(|array| array.slice(within.start, within.len())).collect();
         self.decoded = Some((position, batch));
         Ok((slab, end))
     }

@@ -24,11 +24,7 @@ struct Slot {
 
 impl Slot {
     fn child(self, own_buffers: usize) -> Self {
-        Self {
-            node: self.node + 1,
-            buffer: self.buffer + own_buffers,
-            ..self
-        }
+        Self { node: self.node + 1, buffer: self.buffer + own_buffers, ..self }
     }
 
     /// The slot after a field of this type, or `None` for the rare layouts.
@@ -40,18 +36,13 @@ impl Slot {
             Utf8 | LargeUtf8 | Binary | LargeBinary => Some(self.child(3)),
             Utf8View | BinaryView => {
                 let count = header.variadicBufferCounts()?.iter().nth(self.view)?;
-                Some(Self {
-                    view: self.view + 1,
-                    ..self.child(2 + u32::try_from(count).ok()? as usize)
-                })
+                Some(Self { view: self.view + 1, ..self.child(2 + u32::try_from(count).ok()? as usize) })
             }
             FixedSizeList(item, _) => self.child(1).after(item.data_type(), header),
-            List(item) | LargeList(item) | Map(item, _) => {
-                self.child(2).after(item.data_type(), header)
+            List(item) | LargeList(item) | Map(item, _) => self.child(2).after(item.data_type(), header),
+            Struct(fields) => {
+                fields.iter().try_fold(self.child(1), |slot, field| slot.after(field.data_type(), header))
             }
-            Struct(fields) => fields.iter().try_fold(self.child(1), |slot, field| {
-                slot.after(field.data_type(), header)
-            }),
             other => other.is_primitive().then(|| self.child(2)),
         }
     }
@@ -75,11 +66,7 @@ pub(super) fn read_slice(
     rows: &Range<usize>,
 ) -> Result<Option<Slab>, Problem> {
     let data_type = |field: usize| schema.field(field).data_type();
-    if header.compression().is_some()
-        || !fields
-            .iter()
-            .all(|&field| has_fixed_width(data_type(field)))
-    {
+    if header.compression().is_some() || !fields.iter().all(|&field| has_fixed_width(data_type(field))) {
         return Ok(None);
     }
     let mut slots = vec![Slot::default()];
@@ -91,17 +78,9 @@ pub(super) fn read_slice(
     }
     // Validity bits can only be read from a whole byte on.
     let padding = rows.start % 8;
-    let mut body = Body {
-        bytes,
-        start: body,
-        header,
-    };
+    let mut body = Body { bytes, start: body, header };
     let read = |&field: &usize| -> Result<ArrayRef, Problem> {
-        let data = body.read_array(
-            data_type(field),
-            slots[field],
-            rows.start - padding..rows.end,
-        )?;
+        let data = body.read_array(data_type(field), slots[field], rows.start - padding..rows.end)?;
         Ok(make_array(data).slice(padding, rows.len()))
     };
     fields.iter().map(read).collect::<Result<_, _>>().map(Some)
@@ -114,53 +93,30 @@ struct Body<'a> {
 }
 
 impl Body<'_> {
-    fn read_array(
-        &mut self,
-        data_type: &DataType,
-        slot: Slot,
-        rows: Range<usize>,
-    ) -> Result<ArrayData, Problem> {
-        let scaled =
-            |factor: usize| rows.start.saturating_mul(factor)..rows.end.saturating_mul(factor);
-        let node = self
-            .header
-            .nodes()
-            .and_then(|nodes| nodes.iter().nth(slot.node));
+    fn read_array(&mut self, data_type: &DataType, slot: Slot, rows: Range<usize>) -> Result<ArrayData, Problem> {
+        let scaled = |factor: usize| rows.start.saturating_mul(factor)..rows.end.saturating_mul(factor);
+        let node = self.header.nodes().and_then(|nodes| nodes.iter().nth(slot.node));
         let mut builder = ArrayData::builder(data_type.clone()).len(rows.len());
-        if node
-            .ok_or_else(|| Problem::damaged("a column is missing"))?
-            .null_count()
-            > 0
-        {
-            builder = builder.null_bit_buffer(Some(
-                self.read_buffer(slot.buffer, rows.start / 8..rows.end.div_ceil(8))?,
-            ));
+        if node.ok_or_else(|| Problem::damaged("a column is missing"))?.null_count() > 0 {
+            builder =
+                builder.null_bit_buffer(Some(self.read_buffer(slot.buffer, rows.start / 8..rows.end.div_ceil(8))?));
         }
         builder = match data_type {
-            DataType::FixedSizeList(item, length) => builder.add_child_data(self.read_array(
-                item.data_type(),
-                slot.child(1),
-                scaled(*length as usize),
-            )?),
-            _ => builder.add_buffer(self.read_buffer(
-                slot.buffer + 1,
-                scaled(data_type.primitive_width().unwrap_or(0)),
-            )?),
+            DataType::FixedSizeList(item, length) => {
+                builder.add_child_data(self.read_array(item.data_type(), slot.child(1), scaled(*length as usize))?)
+            }
+            _ => {
+                builder.add_buffer(self.read_buffer(slot.buffer + 1, scaled(data_type.primitive_width().unwrap_or(0)))?)
+            }
         };
         Ok(builder.build()?)
     }
 
     fn read_buffer(&mut self, position: usize, part: Range<usize>) -> Result<Buffer, Problem> {
-        let buffer = (self
-            .header
-            .buffers()
-            .and_then(|buffers| buffers.iter().nth(position)))
-        .filter(|buffer| usize::try_from(buffer.length()).is_ok_and(|length| part.end <= length))
-        .ok_or_else(|| Problem::damaged("a column is too short"))?;
-        let offset = self
-            .start
-            .saturating_add(buffer.offset())
-            .saturating_add(part.start as i64);
+        let buffer = (self.header.buffers().and_then(|buffers| buffers.iter().nth(position)))
+            .filter(|buffer| usize::try_from(buffer.length()).is_ok_and(|length| part.end <= length))
+            .ok_or_else(|| Problem::damaged("a column is too short"))?;
+        let offset = self.start.saturating_add(buffer.offset()).saturating_add(part.start as i64);
         self.bytes.read(offset, part.len() as i64)
     }
 }

@@ -40,18 +40,12 @@ trait Records: Send {
     fn rows(&self) -> Option<u64>;
 
     /// Slabs of at most `slab_rows`. `ranges` ascend; a stream ignores them and is read only once.
-    fn read(
-        &mut self,
-        fields: &[usize],
-        ranges: Vec<Range<u64>>,
-        slab_rows: usize,
-    ) -> Result<Slabs, Problem>;
+    fn read(&mut self, fields: &[usize], ranges: Vec<Range<u64>>, slab_rows: usize) -> Result<Slabs, Problem>;
 
     /// The first rows, which `read` delivers again.
     fn preview(&mut self, fields: &[usize]) -> Result<Vec<Slab>, Problem> {
         let first = 0..self.rows().unwrap_or(0).min(PREVIEW_ROWS);
-        self.read(fields, vec![first], PREVIEW_ROWS as usize)?
-            .collect()
+        self.read(fields, vec![first], PREVIEW_ROWS as usize)?.collect()
     }
 }
 
@@ -59,30 +53,21 @@ impl From<ArrowError> for Problem {
     fn from(error: ArrowError) -> Self {
         match error {
             // These come from the producer of in-memory batches, not from bad bytes.
-            ArrowError::ExternalError(_) | ArrowError::CDataInterface(_) => {
-                Self::Format(error.to_string())
-            }
+            ArrowError::ExternalError(_) | ArrowError::CDataInterface(_) => Self::Format(error.to_string()),
             _ => Self::damaged(error),
         }
     }
 }
 
-pub(crate) fn open_stream(
-    reader: Box<dyn RecordBatchReader + Send>,
-) -> Result<Box<dyn Table>, Problem> {
+pub(crate) fn open_stream(reader: Box<dyn RecordBatchReader + Send>) -> Result<Box<dyn Table>, Problem> {
     ArrowTable::open(|| Ok(stream::Stream::new(reader)))
 }
 
 pub(crate) fn open_ipc_stream(bytes: Bytes) -> Result<Box<dyn Table>, Problem> {
-    open_stream(Box::new(contain_panic(|| {
-        Ok(StreamReader::try_new(BufReader::new(bytes), None)?)
-    })?))
+    open_stream(Box::new(contain_panic(|| Ok(StreamReader::try_new(BufReader::new(bytes), None)?))?))
 }
 
-pub(crate) fn open_ipc_file(
-    bytes: Bytes,
-    file: Option<Seekable>,
-) -> Result<Box<dyn Table>, Problem> {
+pub(crate) fn open_ipc_file(bytes: Bytes, file: Option<Seekable>) -> Result<Box<dyn Table>, Problem> {
     if let Some(file) = file {
         return ArrowTable::open(|| ipc::IpcFile::open(file));
     }
@@ -119,50 +104,23 @@ struct ArrowTable {
 }
 
 impl ArrowTable {
-    fn open<R: Records + 'static>(
-        open: impl FnOnce() -> Result<R, Problem>,
-    ) -> Result<Box<dyn Table>, Problem> {
+    fn open<R: Records + 'static>(open: impl FnOnce() -> Result<R, Problem>) -> Result<Box<dyn Table>, Problem> {
         contain_panic(|| {
             let mut records = open()?;
             let fields = records.schema();
             let count = check_width(fields.fields().len() as u64)?;
             // Any one field shows whether there are rows.
-            let previewed: Vec<_> = (0..count)
-                .filter(|&at| at == 0 || holds_numbers(fields.field(at)))
-                .collect();
-            let preview = if count == 0 {
-                Vec::new()
-            } else {
-                records.preview(&previewed)?
-            };
+            let previewed: Vec<_> = (0..count).filter(|&at| at == 0 || holds_numbers(fields.field(at))).collect();
+            let preview = if count == 0 { Vec::new() } else { records.preview(&previewed)? };
             let (schema, origins) = describe(&fields, &previewed, &preview)?;
-            let table = Self {
-                records: Box::new(records),
-                schema,
-                origins,
-                reading: None,
-                latest: 0..0,
-            };
+            let table = Self { records: Box::new(records), schema, origins, reading: None, latest: 0..0 };
             Ok(Box::new(table) as Box<dyn Table>)
         })
     }
 
-    fn start(
-        &mut self,
-        projection: &Projection,
-        ranges: Vec<Range<u64>>,
-    ) -> Result<(Converter, Slabs), Problem> {
-        let converter = Converter::new(
-            &self.records.schema(),
-            &self.schema,
-            &self.origins,
-            projection,
-        )?;
-        let slabs = self.records.read(
-            converter.fields(),
-            ranges,
-            batch_rows(converter.cells_per_row()),
-        )?;
+    fn start(&mut self, projection: &Projection, ranges: Vec<Range<u64>>) -> Result<(Converter, Slabs), Problem> {
+        let converter = Converter::new(&self.records.schema(), &self.schema, &self.origins, projection)?;
+        let slabs = self.records.read(converter.fields(), ranges, batch_rows(converter.cells_per_row()))?;
         Ok((converter, slabs))
     }
 }
@@ -192,21 +150,12 @@ impl Table for ArrowTable {
     fn next_chunk(&mut self, projection: &Projection) -> Result<Option<Chunk>, Problem> {
         contain_panic(|| {
             let all = 0..self.records.rows().unwrap_or(u64::MAX);
-            let mut reading = self
-                .reading
-                .take()
-                .map_or_else(|| self.start(projection, vec![all]), Ok)?;
+            let mut reading = self.reading.take().map_or_else(|| self.start(projection, vec![all]), Ok)?;
             let wanted = batch_rows(reading.0.cells_per_row()).div_ceil(2);
             let chunk = gather(&mut reading, self.latest.end, wanted)?;
             self.reading = Some(reading);
-            self.latest = self.latest.end
-                ..self.latest.end + chunk.as_ref().map_or(0, |chunk| chunk.batch.rows as u64);
-            if chunk.is_none()
-                && self
-                    .records
-                    .rows()
-                    .is_some_and(|rows| rows != self.latest.end)
-            {
+            self.latest = self.latest.end..self.latest.end + chunk.as_ref().map_or(0, |chunk| chunk.batch.rows as u64);
+            if chunk.is_none() && self.records.rows().is_some_and(|rows| rows != self.latest.end) {
                 return Err(Problem::damaged("its rows do not match its metadata"));
             }
             Ok(chunk)
@@ -222,15 +171,12 @@ impl Table for ArrowTable {
     }
 
     fn share_done(&self) -> Option<f64> {
-        self.records
-            .rows()
-            .map(|rows| self.latest.end as f64 / rows as f64)
+        self.records.rows().map(|rows| self.latest.end as f64 / rows as f64)
     }
 
     fn sample(&mut self, projection: &Projection, spread: Spread) -> Result<Vec<Batch>, Problem> {
         let ranges = spread.ranges(self.records.rows().unwrap_or(0));
-        let chunk =
-            contain_panic(|| gather(&mut self.start(projection, ranges.clone())?, 0, usize::MAX))?;
+        let chunk = contain_panic(|| gather(&mut self.start(projection, ranges.clone())?, 0, usize::MAX))?;
         let Some(Chunk { batch, .. }) = chunk else {
             return Ok(Vec::new());
         };

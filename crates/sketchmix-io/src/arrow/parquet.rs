@@ -6,8 +6,8 @@ use std::ops::Range;
 use arrow_schema::SchemaRef;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
-    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader,
-    ParquetRecordBatchReaderBuilder, RowSelection, RowSelectionPolicy,
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder, RowSelection,
+    RowSelectionPolicy,
 };
 use rayon::prelude::*;
 
@@ -27,18 +27,11 @@ pub(super) struct ParquetFile {
 impl ParquetFile {
     pub fn open(file: Seekable) -> Result<Self, Problem> {
         let metadata =
-            ArrowReaderMetadata::load(&File::open(&file.path)?, ArrowReaderOptions::new())
-                .map_err(Problem::damaged)?;
+            ArrowReaderMetadata::load(&File::open(&file.path)?, ArrowReaderOptions::new()).map_err(Problem::damaged)?;
         let rows = (metadata.metadata().row_groups().iter())
-            .try_fold(0_usize, |rows, group| {
-                rows.checked_add(group.num_rows().try_into().ok()?)
-            })
+            .try_fold(0_usize, |rows, group| rows.checked_add(group.num_rows().try_into().ok()?))
             .ok_or_else(|| Problem::damaged("impossible row count"))?;
-        Ok(Self {
-            file,
-            metadata,
-            rows,
-        })
+        Ok(Self { file, metadata, rows })
     }
 
     fn reader(
@@ -47,30 +40,19 @@ impl ParquetFile {
         ranges: &[Range<u64>],
         slab_rows: usize,
     ) -> Result<ParquetRecordBatchReader, Problem> {
-        let ranges = ranges
-            .iter()
-            .map(|range| range.start as usize..range.end as usize);
-        ParquetRecordBatchReaderBuilder::new_with_metadata(
-            File::open(&self.file.path)?,
-            self.metadata.clone(),
-        )
-        .with_projection(ProjectionMask::roots(
-            self.metadata.parquet_schema(),
-            fields.iter().copied(),
-        ))
-        .with_row_selection(RowSelection::from_consecutive_ranges(ranges, self.rows))
-        // A mask would decode the rows between the ranges too.
-        .with_row_selection_policy(RowSelectionPolicy::Selectors)
-        .with_batch_size(slab_rows)
-        .build()
-        .map_err(Problem::damaged)
+        let ranges = ranges.iter().map(|range| range.start as usize..range.end as usize);
+        ParquetRecordBatchReaderBuilder::new_with_metadata(File::open(&self.file.path)?, self.metadata.clone())
+            .with_projection(ProjectionMask::roots(self.metadata.parquet_schema(), fields.iter().copied()))
+            .with_row_selection(RowSelection::from_consecutive_ranges(ranges, self.rows))
+            // A mask would decode the rows between the ranges too.
+            .with_row_selection_policy(RowSelectionPolicy::Selectors)
+            .with_batch_size(slab_rows)
+            .build()
+            .map_err(Problem::damaged)
     }
 }
 
-fn next_slab(
-    readers: &mut [ParquetRecordBatchReader],
-    fields: usize,
-) -> Result<Option<Slab>, Problem> {
+fn next_slab(readers: &mut [ParquetRecordBatchReader], fields: usize) -> Result<Option<Slab>, Problem> {
     let batches: Vec<_> = readers.par_iter_mut().map(Iterator::next).collect();
     let mut slab = Slab::new();
     for batch in batches.into_iter().flatten() {
@@ -94,19 +76,10 @@ impl Records for ParquetFile {
         Some(self.rows as u64)
     }
 
-    fn read(
-        &mut self,
-        fields: &[usize],
-        ranges: Vec<Range<u64>>,
-        slab_rows: usize,
-    ) -> Result<Slabs, Problem> {
+    fn read(&mut self, fields: &[usize], ranges: Vec<Range<u64>>, slab_rows: usize) -> Result<Slabs, Problem> {
         let count = fields.len();
         let groups = fields.chunks(count.div_ceil(MAX_READERS).max(1));
-        let mut readers = groups
-            .map(|group| self.reader(group, &ranges, slab_rows))
-            .collect::<Result<Vec<_>, _>>()?;
-        Ok(Box::new(std::iter::from_fn(move || {
-            next_slab(&mut readers, count).transpose()
-        })))
+        let mut readers = groups.map(|group| self.reader(group, &ranges, slab_rows)).collect::<Result<Vec<_>, _>>()?;
+        Ok(Box::new(std::iter::from_fn(move || next_slab(&mut readers, count).transpose())))
     }
 }

@@ -17,19 +17,12 @@ pub(super) struct Stream {
 
 impl Stream {
     pub fn new(reader: Box<dyn RecordBatchReader + Send>) -> Self {
-        Self {
-            schema: reader.schema(),
-            previewed: Vec::new(),
-            reader: Some(reader),
-        }
+        Self { schema: reader.schema(), previewed: Vec::new(), reader: Some(reader) }
     }
 }
 
 fn slab(batch: &RecordBatch, fields: &[usize], rows: Range<usize>) -> Slab {
-    fields
-        .iter()
-        .map(|&field| batch.column(field).slice(rows.start, rows.len()))
-        .collect()
+    fields.iter().map(|&field| batch.column(field).slice(rows.start, rows.len())).collect()
 }
 
 impl Records for Stream {
@@ -58,27 +51,15 @@ impl Records for Stream {
             if batch.num_rows() > 0 {
                 rows += batch.num_rows();
                 // Not the capacity, which depends on how the bytes arrived.
-                let sizes = batch
-                    .columns()
-                    .iter()
-                    .map(|array| array.to_data().get_slice_memory_size());
+                let sizes = batch.columns().iter().map(|array| array.to_data().get_slice_memory_size());
                 bytes += sizes.flatten().sum::<usize>();
                 self.previewed.push(batch);
             }
         }
-        Ok(self
-            .previewed
-            .iter()
-            .map(|batch| slab(batch, fields, 0..batch.num_rows()))
-            .collect())
+        Ok(self.previewed.iter().map(|batch| slab(batch, fields, 0..batch.num_rows())).collect())
     }
 
-    fn read(
-        &mut self,
-        fields: &[usize],
-        _: Vec<Range<u64>>,
-        slab_rows: usize,
-    ) -> Result<Slabs, Problem> {
+    fn read(&mut self, fields: &[usize], _: Vec<Range<u64>>, slab_rows: usize) -> Result<Slabs, Problem> {
         let fields = fields.to_vec();
         let previewed = std::mem::take(&mut self.previewed).into_iter().map(Ok);
         let batches = previewed.chain(self.reader.take().into_iter().flatten());
@@ -86,13 +67,7 @@ impl Records for Stream {
             match batch {
                 Ok(batch) => (0..batch.num_rows())
                     .step_by(slab_rows)
-                    .map(|start| {
-                        Ok(slab(
-                            &batch,
-                            &fields,
-                            start..batch.num_rows().min(start + slab_rows),
-                        ))
-                    })
+                    .map(|start| Ok(slab(&batch, &fields, start..batch.num_rows().min(start + slab_rows))))
                     .collect(),
                 Err(error) => vec![Err(error.into())],
             }

@@ -1,9 +1,7 @@
 //! What one cell of text means.
 
 /// Compared ignoring case. `nan` and `inf` need no entry, since they parse as numbers.
-const MISSING: [&str; 9] = [
-    "", "na", "n/a", "#n/a", "#na", "<na>", "null", "none", "\\n",
-];
+const MISSING: [&str; 9] = ["", "na", "n/a", "#n/a", "#na", "<na>", "null", "none", "\\n"];
 const MINUS_SIGN: &[u8] = "−".as_bytes();
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,13 +29,8 @@ pub(super) struct Notation {
 
 impl Notation {
     fn is_missing(&self, cell: &[u8]) -> bool {
-        MISSING
-            .iter()
-            .any(|marker| cell.eq_ignore_ascii_case(marker.as_bytes()))
-            || self
-                .markers
-                .iter()
-                .any(|marker| cell == marker.trim().as_bytes())
+        MISSING.iter().any(|marker| cell.eq_ignore_ascii_case(marker.as_bytes()))
+            || self.markers.iter().any(|marker| cell == marker.trim().as_bytes())
     }
 
     /// The cell's value, NaN if it is missing, or `None` if it is not plainly a number.
@@ -85,13 +78,7 @@ impl Notation {
 
 /// The start of a cell, for a message.
 pub(super) fn quoted(cell: &[u8]) -> String {
-    format!(
-        "{:?}",
-        String::from_utf8_lossy(cell)
-            .chars()
-            .take(40)
-            .collect::<String>()
-    )
+    format!("{:?}", String::from_utf8_lossy(cell).chars().take(40).collect::<String>())
 }
 
 /// Removes padding, and the quotes that padding hid from the tokenizer.
@@ -104,10 +91,7 @@ pub(super) fn trim(cell: &[u8]) -> &[u8] {
 
 pub(super) fn boolean(cell: &[u8]) -> Option<f64> {
     let spellings = [(&b"false"[..], 0.0), (b"true", 1.0)];
-    spellings
-        .into_iter()
-        .find(|(word, _)| cell.eq_ignore_ascii_case(word))
-        .map(|(_, value)| value)
+    spellings.into_iter().find(|(word, _)| cell.eq_ignore_ascii_case(word)).map(|(_, value)| value)
 }
 
 /// The decimal mark that the cell proves, if any.
@@ -118,11 +102,7 @@ pub(super) fn proven_mark(cell: &[u8]) -> Option<u8> {
 
 fn parse(cell: &[u8], mark: u8) -> Option<f64> {
     if let Some(magnitude) = cell.strip_prefix(MINUS_SIGN) {
-        return magnitude
-            .first()
-            .filter(|byte| byte.is_ascii_digit())
-            .and_then(|_| parse(magnitude, mark))
-            .map(|x| -x);
+        return magnitude.first().filter(|byte| byte.is_ascii_digit()).and_then(|_| parse(magnitude, mark)).map(|x| -x);
     }
     if mark == b'.' {
         return fast_float2::parse(cell).ok();
@@ -145,9 +125,7 @@ fn parse_either(cell: &[u8]) -> Option<f64> {
 
 /// Whether the cell is like `1,234` or `1.234`, which read either way.
 pub(super) fn could_be_thousands(cell: &[u8]) -> bool {
-    let unsigned = [&b"-"[..], b"+", MINUS_SIGN]
-        .iter()
-        .find_map(|sign| cell.strip_prefix(*sign));
+    let unsigned = [&b"-"[..], b"+", MINUS_SIGN].iter().find_map(|sign| cell.strip_prefix(*sign));
     match unsigned.unwrap_or(cell) {
         [b'1'..=b'9', more @ .., b'.' | b',', a, b, c] => {
             more.len() <= 2 && more.iter().chain([a, b, c]).all(u8::is_ascii_digit)
@@ -160,16 +138,13 @@ pub(super) fn could_be_thousands(cell: &[u8]) -> bool {
 /// Dates, times and codes such as `A12` are not.
 fn is_formatted_number(cell: &[u8]) -> bool {
     // Most text is ruled out here, without allocating.
-    let is_date_or_time = |bytes: &[u8]| {
-        bytes[0].is_ascii_digit() && b"-/:".contains(&bytes[1]) && bytes[2].is_ascii_digit()
-    };
+    let is_date_or_time =
+        |bytes: &[u8]| bytes[0].is_ascii_digit() && b"-/:".contains(&bytes[1]) && bytes[2].is_ascii_digit();
     if cell.first().is_none_or(u8::is_ascii_alphabetic) || cell.windows(3).any(is_date_or_time) {
         return false;
     }
     let text = String::from_utf8_lossy(cell);
-    let is_symbol = |c: char| {
-        c.is_whitespace() || "$%()+-<>".contains(c) || !c.is_ascii() && !c.is_alphanumeric()
-    };
+    let is_symbol = |c: char| c.is_whitespace() || "$%()+-<>".contains(c) || !c.is_ascii() && !c.is_alphanumeric();
     let is_separator = |c: char| c.is_whitespace() || ".,'’．，".contains(c);
 
     let without_unit = text.trim_end_matches(|c: char| c.is_alphabetic() || c == '/');
@@ -179,16 +154,11 @@ fn is_formatted_number(cell: &[u8]) -> bool {
     }
     let number = without_unit.trim_matches(is_symbol);
     let groups: Vec<&str> = number.split(is_separator).collect();
-    let are_digits = groups
-        .iter()
-        .all(|group| !group.is_empty() && group.chars().all(char::is_numeric));
-    let are_thousands =
-        |groups: &[&str]| groups[0].len() <= 3 && groups[1..].iter().all(|group| group.len() == 3);
+    let are_digits = groups.iter().all(|group| !group.is_empty() && group.chars().all(char::is_numeric));
+    let are_thousands = |groups: &[&str]| groups[0].len() <= 3 && groups[1..].iter().all(|group| group.len() == 3);
     // The last group is a fraction only if its mark does not also separate the thousands.
     let has_fraction = number.rfind(is_separator).is_some_and(|last| {
-        ['.', ',']
-            .iter()
-            .any(|&mark| number[last..].starts_with(mark) && !number[..last].contains(mark))
+        ['.', ','].iter().any(|&mark| number[last..].starts_with(mark) && !number[..last].contains(mark))
     });
     let whole = &groups[..groups.len() - usize::from(has_fraction)];
     are_digits && (whole.len() == 1 || are_thousands(whole))

@@ -38,27 +38,15 @@ impl Dialect {
                 };
                 // A quote within a cell, as in 5" pipe, is an ordinary character.
                 let opens_cell = quote == 0 || self.ends_cell(text[quote - 1]);
-                at = if opens_cell {
-                    quoted_end(text, quote)?
-                } else {
-                    quote + 1
-                };
+                at = if opens_cell { quoted_end(text, quote)? } else { quote + 1 };
             }
         }
     }
 
     pub fn records(self, text: &[u8]) -> Records<'_> {
-        let reader = csv::ReaderBuilder::new()
-            .delimiter(self.delimiter)
-            .has_headers(false)
-            .flexible(true)
-            .from_reader(text);
-        Records {
-            text,
-            reader,
-            raw: csv::ByteRecord::new(),
-            drops_empty_cells: self.delimiter == b' ',
-        }
+        let reader =
+            csv::ReaderBuilder::new().delimiter(self.delimiter).has_headers(false).flexible(true).from_reader(text);
+        Records { text, reader, raw: csv::ByteRecord::new(), drops_empty_cells: self.delimiter == b' ' }
     }
 }
 
@@ -87,26 +75,12 @@ impl Records<'_> {
         loop {
             let previous_end = self.reader.position().byte() as usize;
             // A flexible reader of bytes in memory has no way to fail.
-            self.reader
-                .read_byte_record(&mut self.raw)
-                .ok()
-                .filter(|&found| found)?;
-            let start = previous_end
-                + self.text[previous_end..]
-                    .iter()
-                    .take_while(|&&byte| is_line_end(byte))
-                    .count();
+            self.reader.read_byte_record(&mut self.raw).ok().filter(|&found| found)?;
+            let start = previous_end + self.text[previous_end..].iter().take_while(|&&byte| is_line_end(byte)).count();
             cells.clear();
-            cells.extend(
-                self.raw
-                    .iter()
-                    .map(trim)
-                    .filter(|cell| !(self.drops_empty_cells && cell.is_empty())),
-            );
+            cells.extend(self.raw.iter().map(trim).filter(|cell| !(self.drops_empty_cells && cell.is_empty())));
             // pandas writes a missing cell of a one-column table as "", which is a row.
-            let is_blank = cells.len() <= 1
-                && cells.as_slice().is_empty()
-                && self.text.get(start) != Some(&b'"');
+            let is_blank = cells.len() <= 1 && cells.as_slice().is_empty() && self.text.get(start) != Some(&b'"');
             if !is_blank && !cells.is_empty() {
                 return Some(start);
             }

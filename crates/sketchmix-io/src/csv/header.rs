@@ -19,23 +19,12 @@ impl Line {
         let first = &self.cells[0];
         let first = first[first.iter().take_while(|&&byte| byte == b'#').count()..].trim_ascii();
         let dropped = usize::from(first.is_empty());
-        let cells = [first]
-            .into_iter()
-            .chain(self.cells.iter().skip(1))
-            .skip(dropped)
-            .collect();
-        Self {
-            cells,
-            contents: self.contents[dropped..].to_vec(),
-            ..*self
-        }
+        let cells = [first].into_iter().chain(self.cells.iter().skip(1)).skip(dropped).collect();
+        Self { cells, contents: self.contents[dropped..].to_vec(), ..*self }
     }
 
     fn names(&self) -> Vec<String> {
-        self.cells
-            .iter()
-            .map(|cell| String::from_utf8_lossy(cell).trim().to_owned())
-            .collect()
+        self.cells.iter().map(|cell| String::from_utf8_lossy(cell).trim().to_owned()).collect()
     }
 
     fn integer(&self, column: usize) -> Option<i64> {
@@ -43,10 +32,7 @@ impl Line {
     }
 
     fn refuse(&self, reason: String) -> Problem {
-        Problem::Line {
-            line: self.number,
-            reason,
-        }
+        Problem::Line { line: self.number, reason }
     }
 
     fn ambiguous(&self) -> Problem {
@@ -68,26 +54,13 @@ struct Shape {
 
 impl Shape {
     fn new(lines: &[Line], width: usize) -> Self {
-        let content: Vec<_> = lines
-            .iter()
-            .filter(|line| !line.is_comment() && line.filled_width() > 0)
-            .collect();
-        let later: Vec<Line> = content[content.len() / 2..]
-            .iter()
-            .map(|&line| line.clone())
-            .collect();
+        let content: Vec<_> = lines.iter().filter(|line| !line.is_comment() && line.filled_width() > 0).collect();
+        let later: Vec<Line> = content[content.len() / 2..].iter().map(|&line| line.clone()).collect();
         let kinds = find_kinds(&later, width);
         Self {
             width,
-            filled_width: later
-                .iter()
-                .map(Line::filled_width)
-                .max()
-                .unwrap_or(width)
-                .min(width),
-            numeric: (0..width)
-                .filter(|&column| kinds[column] == Kind::Number)
-                .collect(),
+            filled_width: later.iter().map(Line::filled_width).max().unwrap_or(width).min(width),
+            numeric: (0..width).filter(|&column| kinds[column] == Kind::Number).collect(),
         }
     }
 
@@ -96,9 +69,7 @@ impl Shape {
     }
 
     fn has_in_numeric(&self, line: &Line, content: Content) -> bool {
-        self.numeric
-            .iter()
-            .any(|&column| line.contents.get(column) == Some(&content))
+        self.numeric.iter().any(|&column| line.contents.get(column) == Some(&content))
     }
 
     fn is_clean_row(&self, line: &Line) -> bool {
@@ -110,12 +81,7 @@ impl Shape {
 
     /// Spreadsheets pad a title with empty cells; a header fills most of them, or all but an index.
     fn is_full(&self, line: &Line) -> bool {
-        let blanks = line
-            .cells
-            .iter()
-            .take(self.filled_width)
-            .skip(1)
-            .filter(|cell| cell.is_empty());
+        let blanks = line.cells.iter().take(self.filled_width).skip(1).filter(|cell| cell.is_empty());
         self.fits(line) && line.filled_width() > 0 && 2 * blanks.count() < self.filled_width
     }
 
@@ -126,39 +92,18 @@ impl Shape {
     }
 
     fn is_title(&self, line: &Line) -> bool {
-        line.has(Content::Word)
-            && (!self.fits(line) || !self.is_full(line) && self.has_in_numeric(line, Content::Word))
+        line.has(Content::Word) && (!self.fits(line) || !self.is_full(line) && self.has_in_numeric(line, Content::Word))
     }
 }
 
-pub(super) fn find_heading(
-    lines: &[Line],
-    width: usize,
-    header: Option<bool>,
-) -> Result<Heading, Problem> {
+pub(super) fn find_heading(lines: &[Line], width: usize, header: Option<bool>) -> Result<Heading, Problem> {
     let shape = Shape::new(lines, width);
-    let named = |names, first_row| {
-        Ok(Heading {
-            names: Some(names),
-            is_unnamed: false,
-            first_row,
-        })
-    };
+    let named = |names, first_row| Ok(Heading { names: Some(names), is_unnamed: false, first_row });
     let is_preamble = |line: &Line| line.is_comment() || shape.is_title(line);
-    let first = lines
-        .iter()
-        .position(|line| !is_preamble(line))
-        .unwrap_or(lines.len());
+    let first = lines.iter().position(|line| !is_preamble(line)).unwrap_or(lines.len());
     // Separators alone below a title are the spreadsheet's blank line, not a row.
-    let padding = lines[first..]
-        .iter()
-        .take_while(|line| first > 0 && line.filled_width() == 0)
-        .count();
-    let unnamed = Ok(Heading {
-        names: None,
-        is_unnamed: true,
-        first_row: first + padding,
-    });
+    let padding = lines[first..].iter().take_while(|line| first > 0 && line.filled_width() == 0).count();
+    let unnamed = Ok(Heading { names: None, is_unnamed: true, first_row: first + padding });
     if header == Some(false) {
         return unnamed;
     }
@@ -170,20 +115,13 @@ pub(super) fn find_heading(
             // numpy.savetxt comments its header out, but # may also name a column of row numbers.
             let uncommented = above.uncommented();
             let names_a_column = &above.cells[0] == b"#" && has_row_names(&lines[first..]);
-            let line = if names_a_column && !shape.fits(&uncommented) {
-                above
-            } else {
-                &uncommented
-            };
+            let line = if names_a_column && !shape.fits(&uncommented) { above } else { &uncommented };
             if shape.is_full(line) {
                 return named(line.names(), first);
             }
         } else if above.cells.len() + 1 == width && has_row_names(&lines[first..]) {
             // R's write.table gives its row names no header cell.
-            return named(
-                [String::new()].into_iter().chain(above.names()).collect(),
-                first,
-            );
+            return named([String::new()].into_iter().chain(above.names()).collect(), first);
         }
     }
     let Some(at) = (first..lines.len()).find(|&at| lines[at].filled_width() > 0) else {
@@ -192,11 +130,7 @@ pub(super) fn find_heading(
     let (line, below) = (&lines[at], &lines[at + 1..]);
     let numbered = is_numbered_header(line, below);
     if header == Some(true) || numbered == Some(true) {
-        return Ok(Heading {
-            names: Some(line.names()),
-            is_unnamed: numbered != Some(false),
-            first_row: at + 1,
-        });
+        return Ok(Heading { names: Some(line.names()), is_unnamed: numbered != Some(false), first_row: at + 1 });
     }
     if numbered.is_none() || shape.could_be_header(line) || is_run_of_years(line, below, &shape) {
         return Err(line.ambiguous());
@@ -214,35 +148,21 @@ pub(super) fn find_heading(
 /// The last line above the rows with words, and no numbers, over the numeric columns. Of several
 /// adjacent ones it is the first, so that a row of units or stray text is reported, not skipped.
 fn find_worded_header(lines: &[Line], shape: &Shape) -> Option<usize> {
-    let is_worded =
-        |line: &Line| shape.could_be_header(line) && !shape.has_in_numeric(line, Content::Number);
+    let is_worded = |line: &Line| shape.could_be_header(line) && !shape.has_in_numeric(line, Content::Number);
     if shape.numeric.is_empty() {
-        return lines
-            .iter()
-            .position(|line| is_worded(line) && line.has(Content::Word));
+        return lines.iter().position(|line| is_worded(line) && line.has(Content::Word));
     }
     let Some(first_clean) = lines.iter().position(|line| shape.is_clean_row(line)) else {
         return lines.iter().position(is_worded);
     };
     let last = lines[..first_clean].iter().rposition(is_worded)?;
-    let is_adjacent = |&at: &usize| {
-        lines[at].number + 1 == lines[at + 1].number && shape.could_be_header(&lines[at])
-    };
-    (0..last)
-        .rev()
-        .take_while(is_adjacent)
-        .filter(|&at| is_worded(&lines[at]))
-        .last()
-        .or(Some(last))
+    let is_adjacent = |&at: &usize| lines[at].number + 1 == lines[at + 1].number && shape.could_be_header(&lines[at]);
+    (0..last).rev().take_while(is_adjacent).filter(|&at| is_worded(&lines[at])).last().or(Some(last))
 }
 
 /// Whether the first column counts the rows from 1, or labels them with words.
 fn has_row_names(rows: &[Line]) -> bool {
-    rows.len() > 1
-        && rows
-            .iter()
-            .zip(1..)
-            .all(|(row, count)| row.integer(0) == Some(count))
+    rows.len() > 1 && rows.iter().zip(1..).all(|(row, count)| row.integer(0) == Some(count))
         || rows.iter().all(|row| row.contents[0] == Content::Word)
 }
 
@@ -251,39 +171,18 @@ fn has_row_names(rows: &[Line]) -> bool {
 fn is_numbered_header(line: &Line, below: &[Line]) -> Option<bool> {
     let index_cells = usize::from(line.cells[0].is_empty());
     let columns = index_cells..line.filled_width();
-    if !columns
-        .clone()
-        .zip(0..)
-        .all(|(column, count)| line.integer(column) == Some(count))
-    {
+    if !columns.clone().zip(0..).all(|(column, count)| line.integer(column) == Some(count)) {
         return Some(false);
     }
     let has_index = index_cells == 1 && below.iter().all(|row| !row.cells[0].is_empty());
-    let is_rarely_whole = |column| {
-        10 * below
-            .iter()
-            .filter(|row| row.integer(column).is_some())
-            .count()
-            <= below.len()
-    };
-    if has_index || columns.clone().any(is_rarely_whole) {
-        Some(true)
-    } else {
-        (columns.len() == 1).then_some(false)
-    }
+    let is_rarely_whole = |column| 10 * below.iter().filter(|row| row.integer(column).is_some()).count() <= below.len();
+    if has_index || columns.clone().any(is_rarely_whole) { Some(true) } else { (columns.len() == 1).then_some(false) }
 }
 
 /// Whether the line is like `country,2019,2020` above a row that is not.
 fn is_run_of_years(line: &Line, below: &[Line], shape: &Shape) -> bool {
     let years = |line: &Line| -> Option<Vec<i64>> {
-        shape
-            .numeric
-            .iter()
-            .map(|&column| {
-                line.integer(column)
-                    .filter(|year| (1800..2200).contains(year))
-            })
-            .collect()
+        shape.numeric.iter().map(|&column| line.integer(column).filter(|year| (1800..2200).contains(year))).collect()
     };
     years(line).is_some_and(|years| years.len() > 1 && years.is_sorted_by(|a, b| a < b))
         && below.first().is_some_and(|row| years(row).is_none())

@@ -59,12 +59,7 @@ impl Text {
         let wanted = length.saturating_sub(self.buffer.len());
         if !self.is_finished && wanted > 0 {
             self.buffer.reserve_exact(wanted + 1);
-            self.is_finished = self
-                .bytes
-                .by_ref()
-                .take(wanted as u64)
-                .read_to_end(&mut self.buffer)?
-                < wanted;
+            self.is_finished = self.bytes.by_ref().take(wanted as u64).read_to_end(&mut self.buffer)? < wanted;
         }
         Ok(())
     }
@@ -74,24 +69,13 @@ impl Text {
         let mut length = HEAD_BYTES;
         loop {
             self.fill(length)?;
-            let newline = if self.buffer.contains(&b'\r') && !self.buffer.contains(&b'\n') {
-                b'\r'
-            } else {
-                b'\n'
-            };
+            let newline = if self.buffer.contains(&b'\r') && !self.buffer.contains(&b'\n') { b'\r' } else { b'\n' };
             if self.is_finished {
                 return Ok((newline, self.buffer.len()));
             }
-            if length >= MAX_RECORD_BYTES
-                || memchr_iter(newline, &self.buffer).count() >= HEAD_LINES
-            {
+            if length >= MAX_RECORD_BYTES || memchr_iter(newline, &self.buffer).count() >= HEAD_LINES {
                 let Some(last) = memrchr(newline, &self.buffer) else {
-                    check_width(
-                        self.buffer
-                            .iter()
-                            .filter(|byte| b",;\t".contains(byte))
-                            .count() as u64,
-                    )?;
+                    check_width(self.buffer.iter().filter(|byte| b",;\t".contains(byte)).count() as u64)?;
                     return Err(endless_record(1));
                 };
                 return Ok((newline, last + 1));
@@ -103,27 +87,14 @@ impl Text {
 
 fn endless_record(line: u64) -> Problem {
     let limit = MAX_RECORD_BYTES >> 20;
-    let reason =
-        format!("a quote is never closed, or the row is over {limit} MB; correct the line");
+    let reason = format!("a quote is never closed, or the row is over {limit} MB; correct the line");
     Problem::Line { line, reason }
 }
 
 impl CsvTable {
-    pub fn open(
-        magic: &[u8],
-        bytes: Bytes,
-        file: Option<Seekable>,
-        options: &ReadOptions,
-    ) -> Result<Self, Problem> {
-        let decoded = DecodeReaderBytesBuilder::new()
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(bytes);
-        let mut text = Text {
-            bytes: Box::new(decoded),
-            buffer: Vec::new(),
-            is_finished: false,
-        };
+    pub fn open(magic: &[u8], bytes: Bytes, file: Option<Seekable>, options: &ReadOptions) -> Result<Self, Problem> {
+        let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+        let mut text = Text { bytes: Box::new(decoded), buffer: Vec::new(), is_finished: false };
         let (newline, head_length) = text.fill_head()?;
         let head = &text.buffer[..head_length];
         let layout = sniff(head, newline, options)?;
@@ -142,15 +113,12 @@ impl CsvTable {
             lines_before: 0,
             parsed_lines: layout.dialect.count_lines(preamble),
             line_bytes: rows.len().max(1) as f64 / layout.dialect.count_lines(rows).max(1) as f64,
-            body: file
-                .clone()
-                .zip(mark_length.map(|length| (length + layout.start) as u64)),
+            body: file.clone().zip(mark_length.map(|length| (length + layout.start) as u64)),
             layout,
             text,
         };
         // A long run of comments or blank lines may hide rows beyond the head.
-        table.layout.schema.has_rows |=
-            !table.text.is_finished && !table.layout.schema.columns.is_empty();
+        table.layout.schema.has_rows |= !table.text.is_finished && !table.layout.schema.columns.is_empty();
         if file.is_none() {
             table.look_ahead()?;
         }
@@ -160,16 +128,11 @@ impl CsvTable {
     /// A stream cannot be read twice, so its first block settles columns that start out empty.
     fn look_ahead(&mut self) -> Result<(), Problem> {
         let columns = &self.layout.schema.columns;
-        let watched: Vec<_> = (0..columns.len())
-            .filter(|&at| columns[at].kind == Kind::Empty)
-            .collect();
+        let watched: Vec<_> = (0..columns.len()).filter(|&at| columns[at].kind == Kind::Empty).collect();
         if watched.is_empty() {
             return Ok(());
         }
-        let projection = Projection {
-            watched,
-            ..Projection::default()
-        };
+        let projection = Projection { watched, ..Projection::default() };
         if let Some(chunk) = self.parse_block(&projection, MAX_BLOCK_BYTES)? {
             for (&column, tally) in projection.watched.iter().zip(&chunk.tallies) {
                 self.layout.schema.columns[column].kind = tally.kind();
@@ -186,11 +149,7 @@ impl CsvTable {
         let mut start = 0;
         while start < buffer.len() {
             let rest = &buffer[start..];
-            let target = if self.text.is_finished {
-                PIECE_BYTES.min(rest.len() - 1)
-            } else {
-                PIECE_BYTES
-            };
+            let target = if self.text.is_finished { PIECE_BYTES.min(rest.len() - 1) } else { PIECE_BYTES };
             let Some(length) = dialect.record_end(rest, target) else {
                 break;
             };
@@ -234,11 +193,7 @@ impl CsvTable {
         }
     }
 
-    fn parse_block(
-        &mut self,
-        projection: &Projection,
-        block_bytes: usize,
-    ) -> Result<Option<Chunk>, Problem> {
+    fn parse_block(&mut self, projection: &Projection, block_bytes: usize) -> Result<Option<Chunk>, Problem> {
         let pieces = self.next_pieces(block_bytes)?;
         let (buffer, dialect) = (&self.text.buffer, self.layout.dialect);
         let parser = Parser::new(&self.layout, projection);
@@ -261,12 +216,8 @@ impl CsvTable {
         if self.text.is_finished
             && let Some(offset) = self.total_offset(buffer, projection)
         {
-            let reason =
-                "the last row seems to be a total; delete it, or keep it by naming --columns";
-            return Err(Problem::Line {
-                line: self.line_at(offset),
-                reason: reason.into(),
-            });
+            let reason = "the last row seems to be a total; delete it, or keep it by naming --columns";
+            return Err(Problem::Line { line: self.line_at(offset), reason: reason.into() });
         }
         Ok(Chunk::concat(parts))
     }
@@ -285,8 +236,7 @@ impl Table for CsvTable {
 
     fn next_chunk(&mut self, projection: &Projection) -> Result<Option<Chunk>, Problem> {
         let rows = batch_rows(projection.values.len()) as f64;
-        let block_bytes =
-            ((rows * self.line_bytes) as usize).clamp(2 * PIECE_BYTES, MAX_BLOCK_BYTES);
+        let block_bytes = ((rows * self.line_bytes) as usize).clamp(2 * PIECE_BYTES, MAX_BLOCK_BYTES);
         loop {
             match self.parse_block(projection, block_bytes)? {
                 Some(chunk) if chunk.batch.rows == 0 => {}
@@ -296,11 +246,7 @@ impl Table for CsvTable {
     }
 
     fn place_of(&self, row: usize) -> Place {
-        Place::Line(self.line_at(Parser::offset_of_row(
-            &self.layout,
-            &self.text.buffer[..self.parsed],
-            row,
-        )))
+        Place::Line(self.line_at(Parser::offset_of_row(&self.layout, &self.text.buffer[..self.parsed], row)))
     }
 
     fn seekable_rows(&self) -> Option<u64> {
@@ -324,9 +270,7 @@ impl Table for CsvTable {
                 at += reader.skip_until(dialect.newline)? as u64;
             }
             text.clear();
-            while at + (text.len() as u64) < range.end
-                && reader.read_until(dialect.newline, &mut text)? > 0
-            {}
+            while at + (text.len() as u64) < range.end && reader.read_until(dialect.newline, &mut text)? > 0 {}
             if start + at + text.len() as u64 == file.size {
                 if self.total_offset(&text, projection).is_some() {
                     return Err(unparsed());

@@ -31,15 +31,8 @@ pub(super) struct Fault {
 impl Fault {
     pub fn on_line(self, line: u64) -> Problem {
         match self.column {
-            Some(column) => Problem::Cell {
-                place: Place::Line(line),
-                column,
-                reason: self.reason,
-            },
-            None => Problem::Line {
-                line,
-                reason: self.reason,
-            },
+            Some(column) => Problem::Cell { place: Place::Line(line), column, reason: self.reason },
+            None => Problem::Line { line, reason: self.reason },
         }
     }
 }
@@ -75,15 +68,9 @@ impl<'a> Parser<'a> {
         for (slot, &column) in projection.values.iter().enumerate() {
             let role = &mut roles[column];
             role.value = Some(slot);
-            role.direct = role
-                .value
-                .filter(|_| has_points && !role.is_weight && role.text.is_empty());
+            role.direct = role.value.filter(|_| has_points && !role.is_weight && role.text.is_empty());
         }
-        Self {
-            layout,
-            projection,
-            roles,
-        }
+        Self { layout, projection, roles }
     }
 
     /// Parses whole records. `lines` only sizes the output.
@@ -100,14 +87,9 @@ impl<'a> Parser<'a> {
         if plain_end < text.len() {
             rows.values.truncate(rows.count * width);
             rows.weights.truncate(rows.count);
-            rows.text
-                .iter_mut()
-                .for_each(|column| column.truncate(rows.count));
+            rows.text.iter_mut().for_each(|column| column.truncate(rows.count));
             self.parse_general(&text[plain_end..], &mut rows)
-                .map_err(|fault| Fault {
-                    offset: plain_end + fault.offset,
-                    ..fault
-                })?;
+                .map_err(|fault| Fault { offset: plain_end + fault.offset, ..fault })?;
         }
         let batch = Batch {
             rows: rows.count,
@@ -115,10 +97,7 @@ impl<'a> Parser<'a> {
             weights: self.projection.weight.map(|_| rows.weights),
             text: rows.text,
         };
-        Ok(Chunk {
-            batch,
-            tallies: rows.tallies,
-        })
+        Ok(Chunk { batch, tallies: rows.tallies })
     }
 
     /// The fast path. Gives the offset of the first line with quotes, a comment or any
@@ -141,11 +120,9 @@ impl<'a> Parser<'a> {
     #[inline]
     fn parse_plain_row<'t>(&self, line: &'t [u8], rows: &mut Rows) -> Option<&'t [u8]> {
         let dialect = self.layout.dialect;
-        let skip_spaces =
-            |text: &'t [u8]| &text[text.iter().take_while(|&&byte| byte == b' ').count()..];
+        let skip_spaces = |text: &'t [u8]| &text[text.iter().take_while(|&&byte| byte == b' ').count()..];
         let start = rows.values.len();
-        rows.values
-            .resize(start + self.projection.values.len(), f64::NAN);
+        rows.values.resize(start + self.projection.values.len(), f64::NAN);
         let mut rest = line;
         for (column, role) in self.roles.iter().enumerate() {
             if column > 0 {
@@ -163,8 +140,7 @@ impl<'a> Parser<'a> {
                 rest = after;
                 continue;
             }
-            let (cell, after) =
-                rest.split_at(rest.iter().position(|&byte| dialect.ends_cell(byte))?);
+            let (cell, after) = rest.split_at(rest.iter().position(|&byte| dialect.ends_cell(byte))?);
             rest = after;
             match trim(cell) {
                 _ if cell.first() == Some(&b'"') => return None,
@@ -174,9 +150,7 @@ impl<'a> Parser<'a> {
             }
         }
         rest = skip_spaces(rest.strip_prefix(&[dialect.delimiter]).unwrap_or(rest));
-        rest.split_first()
-            .filter(|(byte, _)| is_line_end(**byte))
-            .map(|(_, after)| after)
+        rest.split_first().filter(|(byte, _)| is_line_end(**byte)).map(|(_, after)| after)
     }
 
     fn parse_general(&self, text: &[u8], rows: &mut Rows) -> Result<(), Fault> {
@@ -194,21 +168,15 @@ impl<'a> Parser<'a> {
                     cells.len(),
                     quoted(&cells[0])
                 );
-                return Err(Fault {
-                    offset,
-                    column: None,
-                    reason,
-                });
+                return Err(Fault { offset, column: None, reason });
             }
-            rows.values
-                .resize(rows.values.len() + self.projection.values.len(), f64::NAN);
+            rows.values.resize(rows.values.len() + self.projection.values.len(), f64::NAN);
             for (column, described) in self.layout.schema.columns.iter().enumerate() {
-                self.store(column, cells.get(column).unwrap_or_default(), rows)
-                    .map_err(|reason| Fault {
-                        offset,
-                        column: Some(described.name.clone()),
-                        reason,
-                    })?;
+                self.store(column, cells.get(column).unwrap_or_default(), rows).map_err(|reason| Fault {
+                    offset,
+                    column: Some(described.name.clone()),
+                    reason,
+                })?;
             }
             rows.count += 1;
         }
@@ -216,17 +184,14 @@ impl<'a> Parser<'a> {
     }
 
     fn fits(&self, cells: &ByteRecord) -> bool {
-        cells.len() >= self.layout.required_cells
-            && cells.iter().skip(self.roles.len()).all(<[u8]>::is_empty)
+        cells.len() >= self.layout.required_cells && cells.iter().skip(self.roles.len()).all(<[u8]>::is_empty)
     }
 
     /// Whether the record is a comment or a stray run of separators, rather than a row.
     fn is_skipped(&self, cells: &ByteRecord) -> bool {
         let starts_with_number = || self.layout.schema.columns[0].kind == Kind::Number;
         match &cells[0] {
-            [b'#'] | [b'#', b' ' | b'#', ..] if starts_with_number() && !is_overflow(&cells[0]) => {
-                true
-            }
+            [b'#'] | [b'#', b' ' | b'#', ..] if starts_with_number() && !is_overflow(&cells[0]) => true,
             [b'#', ..] => !self.fits(cells),
             _ => cells.as_slice().is_empty() && !self.fits(cells),
         }
@@ -238,12 +203,8 @@ impl<'a> Parser<'a> {
         let parser = Parser::new(layout, &projection);
         let mut records = layout.dialect.records(text);
         let mut cells = ByteRecord::new();
-        let offsets =
-            std::iter::from_fn(|| Some((records.read(&mut cells)?, parser.is_skipped(&cells))));
-        offsets
-            .filter(|(_, is_skipped)| !is_skipped)
-            .nth(row)
-            .map_or(0, |(offset, _)| offset)
+        let offsets = std::iter::from_fn(|| Some((records.read(&mut cells)?, parser.is_skipped(&cells))));
+        offsets.filter(|(_, is_skipped)| !is_skipped).nth(row).map_or(0, |(offset, _)| offset)
     }
 
     /// Puts a trimmed cell where its role says, in the row being parsed.
@@ -251,10 +212,8 @@ impl<'a> Parser<'a> {
         let (role, notation) = (&self.roles[column], &self.layout.notation);
         if role.value.is_some() || role.is_weight {
             let allows_booleans = || self.layout.schema.columns[column].kind != Kind::Number;
-            let value = (notation
-                .value(cell)
-                .or_else(|| boolean(cell).filter(|_| allows_booleans())))
-            .ok_or_else(|| notation.refusal(cell))?;
+            let value = (notation.value(cell).or_else(|| boolean(cell).filter(|_| allows_booleans())))
+                .ok_or_else(|| notation.refusal(cell))?;
             if let Some(slot) = role.value {
                 rows.values[rows.count * self.projection.values.len() + slot] = value;
             }
@@ -264,12 +223,8 @@ impl<'a> Parser<'a> {
         }
         for &slot in &role.text {
             // Replacing the bad bytes could merge distinct keys.
-            let text = str::from_utf8(cell).map_err(|_| {
-                format!(
-                    "{} is not valid UTF-8; save the file as UTF-8",
-                    quoted(cell)
-                )
-            })?;
+            let text = str::from_utf8(cell)
+                .map_err(|_| format!("{} is not valid UTF-8; save the file as UTF-8", quoted(cell)))?;
             rows.text[slot].push(text.to_owned());
         }
         if let Some(slot) = role.tally {

@@ -47,13 +47,7 @@ impl Line {
 
     /// The number of cells, less trailing empty ones.
     pub fn filled_width(&self) -> usize {
-        self.cells.len()
-            - self
-                .cells
-                .iter()
-                .rev()
-                .take_while(|cell| cell.is_empty())
-                .count()
+        self.cells.len() - self.cells.iter().rev().take_while(|cell| cell.is_empty()).count()
     }
 
     /// Rows such as `#12,3.5` and `#N/A,3.5` are not comments.
@@ -73,17 +67,10 @@ fn read_lines(head: &[u8], dialect: Dialect, notation: &Notation, limit: usize) 
     while lines.len() < limit
         && let Some(offset) = records.read(&mut cells)
     {
-        let (from, number) = lines
-            .last()
-            .map_or((0, 1), |line| (line.offset, line.number));
+        let (from, number) = lines.last().map_or((0, 1), |line| (line.offset, line.number));
         let number = number + dialect.count_lines(&head[from..offset]);
         let contents = cells.iter().map(|cell| notation.content(cell)).collect();
-        lines.push(Line {
-            offset,
-            number,
-            cells: cells.clone(),
-            contents,
-        });
+        lines.push(Line { offset, number, cells: cells.clone(), contents });
     }
     lines
 }
@@ -95,14 +82,9 @@ fn usual_width(lines: &[Line]) -> usize {
         let vote = votes.entry(line.cells.len()).or_default();
         *vote = (vote.0 + 1, line.offset);
     }
-    let usual = votes
-        .into_iter()
-        .max_by_key(|&(_, vote)| vote)
-        .map(|(width, _)| width);
+    let usual = votes.into_iter().max_by_key(|&(_, vote)| vote).map(|(width, _)| width);
     // With comments alone, the last may be the header of an empty table.
-    usual
-        .or(lines.last().map(|line| line.uncommented().cells.len()))
-        .unwrap_or(0)
+    usual.or(lines.last().map(|line| line.uncommented().cells.len())).unwrap_or(0)
 }
 
 /// How well a delimiter explains the lines: by rows of one width, and by cells that are numbers.
@@ -110,19 +92,9 @@ fn fitness(delimiter: u8, lines: &[Line]) -> Option<f64> {
     let width = usual_width(lines);
     let rows = || lines.iter().filter(|line| !line.is_comment());
     let regular: Vec<_> = rows().filter(|line| line.cells.len() == width).collect();
-    let numeric: Vec<_> = regular
-        .iter()
-        .filter(|line| line.has(Content::Number))
-        .collect();
-    let words = numeric
-        .iter()
-        .flat_map(|line| &line.contents)
-        .filter(|&&content| content == Content::Word);
-    let purity = if numeric.is_empty() {
-        0.0
-    } else {
-        1.0 - words.count() as f64 / (numeric.len() * width) as f64
-    };
+    let numeric: Vec<_> = regular.iter().filter(|line| line.has(Content::Number)).collect();
+    let words = numeric.iter().flat_map(|line| &line.contents).filter(|&&content| content == Content::Word);
+    let purity = if numeric.is_empty() { 0.0 } else { 1.0 - words.count() as f64 / (numeric.len() * width) as f64 };
     let regularity = regular.len() as f64 / rows().count().max(1) as f64;
     // Spaces occur in ordinary text and as padding, so they win only clearly or by default.
     let handicap = match delimiter {
@@ -138,21 +110,11 @@ fn find_delimiter(head: &[u8], newline: u8, notation: &Notation) -> u8 {
         return *declared;
     }
     let commas_are_decimal = notation.decimal == Decimal::Comma && !head.contains(&b'"');
-    let mut best = (
-        f64::NEG_INFINITY,
-        if commas_are_decimal { b';' } else { b',' },
-    );
+    let mut best = (f64::NEG_INFINITY, if commas_are_decimal { b';' } else { b',' });
     for delimiter in DELIMITERS {
         if head.contains(&delimiter) && !(delimiter == b',' && commas_are_decimal) {
-            let lines = read_lines(
-                head,
-                Dialect { delimiter, newline },
-                notation,
-                DELIMITER_RECORDS,
-            );
-            best = fitness(delimiter, &lines)
-                .filter(|&score| score > best.0)
-                .map_or(best, |score| (score, delimiter));
+            let lines = read_lines(head, Dialect { delimiter, newline }, notation, DELIMITER_RECORDS);
+            best = fitness(delimiter, &lines).filter(|&score| score > best.0).map_or(best, |score| (score, delimiter));
         }
     }
     best.1
@@ -160,16 +122,10 @@ fn find_delimiter(head: &[u8], newline: u8, notation: &Notation) -> u8 {
 
 fn find_decimal(rows: &[Line], delimiter: u8) -> Decimal {
     let cells = || rows.iter().flat_map(|line| &line.cells);
-    let proofs = |mark| {
-        cells()
-            .filter(|cell| proven_mark(cell) == Some(mark))
-            .count()
-    };
+    let proofs = |mark| cells().filter(|cell| proven_mark(cell) == Some(mark)).count();
     let (points, commas) = (proofs(b'.'), proofs(b','));
     // Only semicolons suggest a locale in which 1.234 is over a thousand.
-    let points_are_usual = || {
-        delimiter != b';' && cells().any(|cell| could_be_thousands(cell) && cell.contains(&b'.'))
-    };
+    let points_are_usual = || delimiter != b';' && cells().any(|cell| could_be_thousands(cell) && cell.contains(&b'.'));
     if commas > points {
         Decimal::Comma
     } else if points > 0 || delimiter == b',' || points_are_usual() {
@@ -202,31 +158,15 @@ fn name_columns(names: &[String], kinds: &[Kind]) -> Vec<Column> {
 /// Reads the layout from whole lines at the start of a file.
 pub(super) fn sniff(head: &[u8], newline: u8, options: &ReadOptions) -> Result<Layout, Problem> {
     let start = &head[..head.len().min(1024)];
-    if start
-        .iter()
-        .filter(|&&byte| byte < b'\t' && Some(byte) != options.delimiter)
-        .count()
-        * 50
-        > start.len().max(100)
+    if start.iter().filter(|&&byte| byte < b'\t' && Some(byte) != options.delimiter).count() * 50 > start.len().max(100)
     {
         return Err(Problem::Format(
             "this is not CSV, .npy, Parquet or Arrow; text must be UTF-8, or UTF-16 with a byte-order mark".into(),
         ));
     }
-    let given = options.decimal_comma.map(|comma| {
-        if comma {
-            Decimal::Comma
-        } else {
-            Decimal::Point
-        }
-    });
-    let mut notation = Notation {
-        decimal: given.unwrap_or(Decimal::Unsettled),
-        markers: options.missing.clone(),
-    };
-    let delimiter = options
-        .delimiter
-        .unwrap_or_else(|| find_delimiter(head, newline, &notation));
+    let given = options.decimal_comma.map(|comma| if comma { Decimal::Comma } else { Decimal::Point });
+    let mut notation = Notation { decimal: given.unwrap_or(Decimal::Unsettled), markers: options.missing.clone() };
+    let delimiter = options.delimiter.unwrap_or_else(|| find_delimiter(head, newline, &notation));
     let dialect = Dialect { delimiter, newline };
 
     let mut lines = read_lines(head, dialect, &notation, LAYOUT_RECORDS);
@@ -234,11 +174,7 @@ pub(super) fn sniff(head: &[u8], newline: u8, options: &ReadOptions) -> Result<L
         lines.remove(0);
     }
     let width = check_width(usual_width(&lines) as u64)?;
-    let Heading {
-        names,
-        is_unnamed,
-        first_row,
-    } = find_heading(&lines, width, options.header)?;
+    let Heading { names, is_unnamed, first_row } = find_heading(&lines, width, options.header)?;
     let rows = &lines[first_row..];
     notation.decimal = given.unwrap_or_else(|| find_decimal(rows, delimiter));
 
@@ -248,30 +184,16 @@ pub(super) fn sniff(head: &[u8], newline: u8, options: &ReadOptions) -> Result<L
             names.resize(kinds.len(), String::new());
             // Trailing separators add no columns.
             while names.pop_if(|name| name.is_empty()).is_some() {}
-            let filled = kinds
-                .iter()
-                .rposition(|&kind| kind != Kind::Empty)
-                .map_or(0, |last| last + 1);
+            let filled = kinds.iter().rposition(|&kind| kind != Kind::Empty).map_or(0, |last| last + 1);
             names.resize(names.len().max(filled.min(width)), String::new());
             (name_columns(&names, &kinds), names.len())
         }
         None => {
-            let columns = kinds
-                .iter()
-                .enumerate()
-                .map(|(at, &kind)| Column::unnamed(at, kind))
-                .collect();
-            (
-                columns,
-                width - usize::from(width > 1 && kinds.last() == Some(&Kind::Empty)),
-            )
+            let columns = kinds.iter().enumerate().map(|(at, &kind)| Column::unnamed(at, kind)).collect();
+            (columns, width - usize::from(width > 1 && kinds.last() == Some(&Kind::Empty)))
         }
     };
-    let schema = Schema::new(
-        columns,
-        is_unnamed,
-        rows.iter().any(|line| !line.is_comment()),
-    );
+    let schema = Schema::new(columns, is_unnamed, rows.iter().any(|line| !line.is_comment()));
     let start = rows.first().map_or(head.len(), |line| line.offset);
     Ok(Layout {
         dialect,
@@ -279,8 +201,6 @@ pub(super) fn sniff(head: &[u8], newline: u8, options: &ReadOptions) -> Result<L
         schema,
         required_cells,
         start,
-        has_multiline_cells: rows
-            .iter()
-            .any(|line| line.cells.as_slice().contains(&newline)),
+        has_multiline_cells: rows.iter().any(|line| line.cells.as_slice().contains(&newline)),
     })
 }

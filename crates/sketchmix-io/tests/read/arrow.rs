@@ -15,22 +15,16 @@ fn table<const N: usize>(columns: [(&str, ArrayRef); N]) -> RecordBatch {
 }
 
 fn parquet(batch: &RecordBatch, codec: Compression) -> Vec<u8> {
-    let properties = WriterProperties::builder()
-        .set_compression(codec)
-        .set_max_row_group_row_count(Some(70_001));
+    let properties = WriterProperties::builder().set_compression(codec).set_max_row_group_row_count(Some(70_001));
     let mut writer =
-        parquet::arrow::ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties.build()))
-            .unwrap();
+        parquet::arrow::ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties.build())).unwrap();
     writer.write(batch).unwrap();
     writer.into_inner().unwrap()
 }
 
 fn ipc_file(batch: &RecordBatch, codec: Option<CompressionType>) -> Vec<u8> {
-    let options = IpcWriteOptions::default()
-        .try_with_compression(codec)
-        .unwrap();
-    let mut writer =
-        FileWriter::try_new_with_options(Vec::new(), &batch.schema(), options).unwrap();
+    let options = IpcWriteOptions::default().try_with_compression(codec).unwrap();
+    let mut writer = FileWriter::try_new_with_options(Vec::new(), &batch.schema(), options).unwrap();
     let third = batch.num_rows() / 3;
     for (start, length) in [(0, third), (third, 0), (third, batch.num_rows() - third)] {
         writer.write(&batch.slice(start, length)).unwrap();
@@ -57,106 +51,44 @@ fn files(batch: &RecordBatch) -> Vec<Vec<u8>> {
 
 /// The outcome from each file format, and from memory in batches of one row.
 fn read_all(batch: &RecordBatch, options: &ReadOptions) -> Vec<Result<Contents, Error>> {
-    let rows: Vec<_> = (0..batch.num_rows())
-        .map(|row| Ok(batch.slice(row, 1)))
-        .collect();
-    let memory = Source::from_arrow(
-        Box::new(RecordBatchIterator::new(rows, batch.schema())),
-        options,
-    );
-    files(batch)
-        .iter()
-        .map(|bytes| try_read(bytes, options))
-        .chain([memory.and_then(Contents::of)])
-        .collect()
+    let rows: Vec<_> = (0..batch.num_rows()).map(|row| Ok(batch.slice(row, 1))).collect();
+    let memory = Source::from_arrow(Box::new(RecordBatchIterator::new(rows, batch.schema())), options);
+    files(batch).iter().map(|bytes| try_read(bytes, options)).chain([memory.and_then(Contents::of)]).collect()
 }
 
 fn mixed() -> RecordBatch {
     let pair = |a, b| Some([Some(a), b]);
     let pairs = [pair(1.0, Some(2.0)), None, pair(5.0, None)];
     table([
-        (
-            "city",
-            Arc::new(DictionaryArray::<Int32Type>::from_iter([
-                Some("Oslo"),
-                None,
-                Some("Lyon"),
-            ])),
-        ),
-        (
-            "note",
-            Arc::new(StringViewArray::from(vec![
-                "longer than twelve bytes",
-                "b",
-                "c",
-            ])),
-        ),
-        (
-            "count",
-            Arc::new(Int64Array::from(vec![None, Some(1 << 40), Some(-3)])),
-        ),
-        (
-            "price",
-            Arc::new(
-                Decimal128Array::from(vec![150, 225, -5])
-                    .with_precision_and_scale(9, 2)
-                    .unwrap(),
-            ),
-        ),
-        (
-            "day",
-            Arc::new(TimestampSecondArray::from(vec![0, 60, 86_400]).with_timezone("UTC")),
-        ),
-        (
-            "void",
-            Arc::new(Float64Array::from(vec![None, Some(f64::NAN), None])),
-        ),
-        (
-            "e",
-            Arc::new(FixedSizeListArray::from_iter_primitive::<Float32Type, _, _>(pairs, 2)),
-        ),
+        ("city", Arc::new(DictionaryArray::<Int32Type>::from_iter([Some("Oslo"), None, Some("Lyon")]))),
+        ("note", Arc::new(StringViewArray::from(vec!["longer than twelve bytes", "b", "c"]))),
+        ("count", Arc::new(Int64Array::from(vec![None, Some(1 << 40), Some(-3)]))),
+        ("price", Arc::new(Decimal128Array::from(vec![150, 225, -5]).with_precision_and_scale(9, 2).unwrap())),
+        ("day", Arc::new(TimestampSecondArray::from(vec![0, 60, 86_400]).with_timezone("UTC"))),
+        ("void", Arc::new(Float64Array::from(vec![None, Some(f64::NAN), None]))),
+        ("e", Arc::new(FixedSizeListArray::from_iter_primitive::<Float32Type, _, _>(pairs, 2))),
         (
             "v",
-            Arc::new(ListArray::from_iter_primitive::<Float64Type, _, _>([
-                None,
-                Some([Some(7.0)]),
-                Some([Some(8.0)]),
-            ])),
+            Arc::new(ListArray::from_iter_primitive::<Float64Type, _, _>([None, Some([Some(7.0)]), Some([Some(8.0)])])),
         ),
-        (
-            "__index_level_0__",
-            Arc::new(Int64Array::from(vec![4, 5, 6])),
-        ),
+        ("__index_level_0__", Arc::new(Int64Array::from(vec![4, 5, 6]))),
     ])
 }
 
 #[test]
 fn types_become_columns() {
-    for contents in read_all(&mixed(), &ReadOptions::default())
-        .into_iter()
-        .map(Result::unwrap)
-    {
+    for contents in read_all(&mixed(), &ReadOptions::default()).into_iter().map(Result::unwrap) {
         assert_eq!(contents.columns, ["count", "price", "e_0", "e_1", "v_0"]);
-        assert_eq!(
-            contents.left_out,
-            ["city", "note", "day", "void", "__index_level_0__"]
-        );
-        let expected = [
-            [GAP, 1.5, 1.0, 2.0, GAP],
-            [2_f64.powi(40), 2.25, GAP, GAP, 7.0],
-            [-3.0, -0.05, 5.0, GAP, 8.0],
-        ];
+        assert_eq!(contents.left_out, ["city", "note", "day", "void", "__index_level_0__"]);
+        let expected = [[GAP, 1.5, 1.0, 2.0, GAP], [2_f64.powi(40), 2.25, GAP, GAP, 7.0], [-3.0, -0.05, 5.0, GAP, 8.0]];
         assert_eq!(contents.values(), expected.concat());
     }
 }
 
 #[test]
 fn columns_take_roles() {
-    let options = ReadOptions {
-        weight: Some("price".into()),
-        text: names(&["city", "count", "day"]),
-        ..with_columns(&["e"])
-    };
+    let options =
+        ReadOptions { weight: Some("price".into()), text: names(&["city", "count", "day"]), ..with_columns(&["e"]) };
     for contents in read_all(&mixed(), &options).into_iter().map(Result::unwrap) {
         assert_eq!(contents.columns, ["e_0", "e_1"]);
         assert!(matches!(contents.batches[0].values, Values::F32(_)));
@@ -167,43 +99,22 @@ fn columns_take_roles() {
         assert_eq!(contents.text(2)[2], "1970-01-02T00:00:00Z");
     }
     for contents in read_all(&mixed(), &with_columns(&["e_1", "price"])) {
-        assert_eq!(
-            contents.unwrap().values(),
-            [2.0, 1.5, GAP, 2.25, GAP, -0.05]
-        );
+        assert_eq!(contents.unwrap().values(), [2.0, 1.5, GAP, 2.25, GAP, -0.05]);
     }
 }
 
 #[test]
 fn faults_are_named() {
     let lists = [2, 2, 2, 3].map(|length| Some(vec![Some(1.0); length]));
-    let ragged = table([(
-        "v",
-        Arc::new(ListArray::from_iter_primitive::<Float64Type, _, _>(lists)),
-    )]);
+    let ragged = table([("v", Arc::new(ListArray::from_iter_primitive::<Float64Type, _, _>(lists)))]);
     for (batch, options, parts) in [
         (ragged, ReadOptions::default(), ["row 4", "\"v\""]),
         (mixed(), with_columns(&["city"]), ["\"city\"", "Utf8"]),
-        (
-            mixed(),
-            ReadOptions {
-                strict: true,
-                ..with_columns(&["e"])
-            },
-            ["row 2", "\"e_0\""],
-        ),
+        (mixed(), ReadOptions { strict: true, ..with_columns(&["e"]) }, ["row 2", "\"e_0\""]),
     ] {
-        read_all(&batch, &options)
-            .into_iter()
-            .for_each(|outcome| assert_refused(outcome, &parts));
+        read_all(&batch, &options).into_iter().for_each(|outcome| assert_refused(outcome, &parts));
     }
-    assert_refused(
-        try_read(
-            gzip(parquet(&mixed(), Compression::SNAPPY)),
-            &ReadOptions::default(),
-        ),
-        &["pipe"],
-    );
+    assert_refused(try_read(gzip(parquet(&mixed(), Compression::SNAPPY)), &ReadOptions::default()), &["pipe"]);
 }
 
 #[test]
@@ -218,19 +129,11 @@ fn long_tables_are_read_and_sampled() {
     let rows = 200_000;
     let batch = table([
         ("x", Arc::new(Int32Array::from_iter_values(0..rows))),
-        (
-            "y",
-            Arc::new(Int32Array::from_iter_values((0..rows).map(|row| -row))),
-        ),
+        ("y", Arc::new(Int32Array::from_iter_values((0..rows).map(|row| -row)))),
     ]);
     let gaps = |row: i32| (row > 100_000 && row % 3 > 0).then_some(row);
-    let late = table([
-        ("x", batch.column(0).clone()),
-        ("y", Arc::new(Int32Array::from_iter((0..rows).map(gaps)))),
-    ]);
-    let expected: Vec<_> = (0..rows)
-        .flat_map(|row| [row.into(), gaps(row).map_or(GAP, f64::from)])
-        .collect();
+    let late = table([("x", batch.column(0).clone()), ("y", Arc::new(Int32Array::from_iter((0..rows).map(gaps))))]);
+    let expected: Vec<_> = (0..rows).flat_map(|row| [row.into(), gaps(row).map_or(GAP, f64::from)]).collect();
     let folder = Folder::new();
     for (bytes, late) in files(&batch).into_iter().zip(files(&late)) {
         assert_even_sample(&[folder.write("data", bytes)], rows as usize);
@@ -243,11 +146,7 @@ fn long_tables_are_read_and_sampled() {
 #[test]
 fn damage_never_panics() {
     let batch = mixed().project(&[0, 2, 6]).unwrap();
-    for bytes in [
-        parquet(&batch, Compression::SNAPPY),
-        ipc_file(&batch, None),
-        ipc_stream(&batch),
-    ] {
+    for bytes in [parquet(&batch, Compression::SNAPPY), ipc_file(&batch, None), ipc_stream(&batch)] {
         assert_survives_damage(&bytes);
     }
 }

@@ -34,8 +34,7 @@ fn saved_forms_equal_the_clean_file() {
         "x,empty,y\n1.5,,-2\n3.25,NA,40\n0.5,,6000\n",
         "id,x,day,y\n#1,1.5,01.02.2024,-2\n#2,3.25,2024-01-02,40\n#3,0.5,1/2/2024,6000\n",
     ] {
-        let contents = try_read(text, &ReadOptions::default())
-            .unwrap_or_else(|error| panic!("{text:?}: {error}"));
+        let contents = try_read(text, &ReadOptions::default()).unwrap_or_else(|error| panic!("{text:?}: {error}"));
         assert_eq!(contents.columns, ["x", "y"], "{text:?}");
         assert_eq!(contents.values(), CLEAN, "{text:?}");
     }
@@ -54,11 +53,7 @@ fn unnamed_forms_match_by_position() {
         ",0,1\n0,1.5,-2\n1,3.25,40\n2,0.5,6000\n",
     ] {
         assert_eq!(read(text).values(), CLEAN, "{text:?}");
-        assert_eq!(
-            try_read(text, &with_columns(&["a", "b"])).unwrap().values(),
-            CLEAN,
-            "{text:?}"
-        );
+        assert_eq!(try_read(text, &with_columns(&["a", "b"])).unwrap().values(), CLEAN, "{text:?}");
     }
     assert_eq!(read("1,2\n").columns, ["x0", "x1"]);
 }
@@ -77,74 +72,37 @@ fn encodings_and_compression_are_undone() {
         assert_eq!(contents.values(), CLEAN);
     }
     let compressed = gzip(text);
-    assert_refused(
-        try_read(&compressed[..compressed.len() - 9], &ReadOptions::default()),
-        &["data"],
-    );
+    assert_refused(try_read(&compressed[..compressed.len() - 9], &ReadOptions::default()), &["data"]);
 }
 
 #[test]
 fn missing_cells_keep_their_rows() {
     let text = "x,y\nNA,1\n2,\n,\nnan,null\n-inf,-9999.0\n?,3\n";
-    let options = ReadOptions {
-        missing: names(&["?", "-9999"]),
-        ..ReadOptions::default()
-    };
-    let expected = [
-        GAP,
-        1.0,
-        2.0,
-        GAP,
-        GAP,
-        GAP,
-        GAP,
-        GAP,
-        f64::NEG_INFINITY,
-        GAP,
-        GAP,
-        3.0,
-    ];
+    let options = ReadOptions { missing: names(&["?", "-9999"]), ..ReadOptions::default() };
+    let expected = [GAP, 1.0, 2.0, GAP, GAP, GAP, GAP, GAP, f64::NEG_INFINITY, GAP, GAP, 3.0];
     assert_eq!(try_read(text, &options).unwrap().values(), expected);
     assert_eq!(read("x\n1\n\"\"\n\n2\n").values(), [1.0, GAP, 2.0]);
-    assert_eq!(
-        read("NA,NA\n1,2\n3,4\n").values(),
-        [GAP, GAP, 1.0, 2.0, 3.0, 4.0]
-    );
+    assert_eq!(read("NA,NA\n1,2\n3,4\n").values(), [GAP, GAP, 1.0, 2.0, 3.0, 4.0]);
 }
 
 #[test]
 fn faults_and_ambiguities_are_named() {
     for (text, parts) in [
-        (
-            "x,y\n1,oops\n2,3\n4,5\n",
-            &["line 2", "\"y\"", "oops", "--missing"][..],
-        ),
+        ("x,y\n1,oops\n2,3\n4,5\n", &["line 2", "\"y\"", "oops", "--missing"][..]),
         ("x,y\n1,$5\n2,$6\n", &["line 2", "\"y\"", "symbol"]),
         ("x,y\n1,5 kg\n2,6 kg\n", &["line 2", "\"y\"", "unit"]),
-        (
-            "x,y\n1.5,\"1,234\"\n2,\"5,678\"\n",
-            &["line 2", "\"y\"", "thousands"],
-        ),
-        (
-            "x;y\n1,5;1.234,5\n2,5;7\n",
-            &["line 2", "\"y\"", "thousands"],
-        ),
+        ("x,y\n1.5,\"1,234\"\n2,\"5,678\"\n", &["line 2", "\"y\"", "thousands"]),
+        ("x;y\n1,5;1.234,5\n2,5;7\n", &["line 2", "\"y\"", "thousands"]),
         ("x;y\n1;1.234\n2;5.678\n", &["line 2", "--decimal-point"]),
         ("x,y\ncm,kg\n1,2\n3,4\n5,6\n", &["line 2", "cm"]),
         ("x,y\n1,2\n#DIV/0!,4\n5,6\n", &["line 3", "\"x\""]),
         ("x,y\n1,2\n3\n5,6\n", &["line 3", "expected 2 cells"]),
         ("x,y\n1,2\n3,4,5\n5,6\n", &["line 3", "expected 2 cells"]),
-        (
-            "x,y,z\n1,2,a\n3,4,\"b\n5,6,c\n",
-            &["line 3", "never closed"],
-        ),
+        ("x,y,z\n1,2,a\n3,4,\"b\n5,6,c\n", &["line 3", "never closed"]),
         ("x\n1,5\n2,25\n7,5\n", &["line 1", "--decimal-comma"]),
         ("0,1\n5,6\n7,8\n", &["line 1", "--no-header"]),
         ("a,2\n5,6\n7,8\n", &["line 1", "--no-header"]),
-        (
-            "country,2019,2020\nPeru,1.5,2\nChad,3,4\n",
-            &["line 1", "--header"],
-        ),
+        ("country,2019,2020\nPeru,1.5,2\nChad,3,4\n", &["line 1", "--header"]),
         ("id,x\na,1\nb,2\nTotal,3\n", &["line 4", "total"]),
         ("a,b\nc,d\n", &["no numeric column"]),
         ("", &["empty"]),
@@ -153,60 +111,30 @@ fn faults_and_ambiguities_are_named() {
     ] {
         assert_refused(try_read(text, &ReadOptions::default()), parts);
     }
-    assert_refused(
-        try_read("1,".repeat(70_000) + "1\n", &ReadOptions::default()),
-        &["70001", "65536"],
-    );
+    assert_refused(try_read("1,".repeat(70_000) + "1\n", &ReadOptions::default()), &["70001", "65536"]);
 }
 
 #[test]
 fn options_settle_ambiguities() {
     let settled = |text: &str, header, decimal_comma| {
-        try_read(
-            text,
-            &ReadOptions {
-                header,
-                decimal_comma,
-                ..ReadOptions::default()
-            },
-        )
-        .unwrap()
-        .values()
+        try_read(text, &ReadOptions { header, decimal_comma, ..ReadOptions::default() }).unwrap().values()
     };
     assert_eq!(settled("0,1\n5,6\n", Some(true), None), [5.0, 6.0]);
-    assert_eq!(
-        settled("0,1\n5,6\n", Some(false), None),
-        [0.0, 1.0, 5.0, 6.0]
-    );
+    assert_eq!(settled("0,1\n5,6\n", Some(false), None), [0.0, 1.0, 5.0, 6.0]);
     assert_eq!(settled("a,2020\n5,6\n", Some(true), None), [5.0, 6.0]);
-    assert_eq!(
-        settled("Title\n5,6\n7,8\n", Some(false), None),
-        [5.0, 6.0, 7.0, 8.0]
-    );
+    assert_eq!(settled("Title\n5,6\n7,8\n", Some(false), None), [5.0, 6.0, 7.0, 8.0]);
     assert_eq!(settled("x\n1,5\n2,25\n", None, Some(true)), [1.5, 2.25]);
     assert_eq!(settled("x;y\n1;1.234\n", None, Some(false)), [1.0, 1.234]);
-    let colons = ReadOptions {
-        delimiter: Some(b':'),
-        ..ReadOptions::default()
-    };
-    assert_eq!(
-        try_read("x:y\n1:2\n", &colons).unwrap().values(),
-        [1.0, 2.0]
-    );
+    let colons = ReadOptions { delimiter: Some(b':'), ..ReadOptions::default() };
+    assert_eq!(try_read("x:y\n1:2\n", &colons).unwrap().values(), [1.0, 2.0]);
 }
 
 #[test]
 fn late_faults_have_exact_lines() {
     let rows = lines(0..200_000, |row| format!("{row},\"a\nb\",1"));
     let text = format!("Title\nx,note,y\n{rows}\n7,c,oops\n");
-    assert_refused(
-        try_read(text, &ReadOptions::default()),
-        &["line 400004", "\"y\""],
-    );
-    let strict = ReadOptions {
-        strict: true,
-        ..ReadOptions::default()
-    };
+    assert_refused(try_read(text, &ReadOptions::default()), &["line 400004", "\"y\""]);
+    let strict = ReadOptions { strict: true, ..ReadOptions::default() };
     let text = format!("x,note,y\n{rows}# note\n7,c,inf\n");
     assert_refused(try_read(text, &strict), &["line 400003", "\"y\""]);
 }
@@ -218,23 +146,13 @@ fn columns_that_start_badly_are_not_lost() {
         "x,y\n".to_owned() + &lines(0..200_000, |row| format!("{row},{}", cell(row)))
     };
     let contents = read(starting_with("", 199_999));
-    assert_eq!(
-        contents.values()[399_996..],
-        [199_998.0, GAP, 199_999.0, 7.0]
-    );
-    assert_refused(
-        try_read(starting_with("?", 5000), &ReadOptions::default()),
-        &["line 5002", "\"y\"", "--missing"],
-    );
+    assert_eq!(contents.values()[399_996..], [199_998.0, GAP, 199_999.0, 7.0]);
+    assert_refused(try_read(starting_with("?", 5000), &ReadOptions::default()), &["line 5002", "\"y\"", "--missing"]);
 }
 
 #[test]
 fn weights_text_and_repeated_names() {
-    let options = ReadOptions {
-        weight: Some("W".into()),
-        text: names(&["id", "city"]),
-        ..ReadOptions::default()
-    };
+    let options = ReadOptions { weight: Some("W".into()), text: names(&["id", "city"]), ..ReadOptions::default() };
     let text = "id,a,w,city,a,ok\n007,1,0.5,Oslo,2,True\n8,3,,\"A, B\",4,False\n9,5,2,,6,True\n";
     let contents = try_read(text, &options).unwrap();
     assert_eq!(contents.columns, ["a", "a.1"]);
@@ -243,10 +161,7 @@ fn weights_text_and_repeated_names() {
     assert_eq!(contents.weights(), [0.5, GAP, 2.0]);
     assert_eq!(contents.text(0), ["007", "8", "9"]);
     assert_eq!(contents.text(1), ["Oslo", "A, B", ""]);
-    assert_eq!(
-        try_read(text, &with_columns(&["ok"])).unwrap().values(),
-        [1.0, 0.0, 1.0]
-    );
+    assert_eq!(try_read(text, &with_columns(&["ok"])).unwrap().values(), [1.0, 0.0, 1.0]);
 }
 
 #[test]
@@ -254,23 +169,17 @@ fn the_widest_table_is_read() {
     let row = "0.5,".repeat(65_535) + "2\n";
     let contents = read(row.repeat(12));
     assert_eq!(contents.columns.len(), 65_536);
-    assert_eq!(
-        contents.values().iter().sum::<f64>(),
-        12.0 * (65_535.0 * 0.5 + 2.0)
-    );
+    assert_eq!(contents.values().iter().sum::<f64>(), 12.0 * (65_535.0 * 0.5 + 2.0));
 }
 
 #[test]
 fn arbitrary_text_never_panics() {
     let tokens = [
-        "1", "0", "2.5", ",", ",", ";", " ", "\t", "\n", "\n", "\r", "\"", "#", "x", "NA", "sep=",
-        "é", "-", "\u{feff}",
+        "1", "0", "2.5", ",", ",", ";", " ", "\t", "\n", "\n", "\r", "\"", "#", "x", "NA", "sep=", "é", "-", "\u{feff}",
     ];
     let mut state = 1_u64;
     let mut draw = |below: usize| {
-        state = state
-            .wrapping_mul(6_364_136_223_846_793_005)
-            .wrapping_add(1);
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
         (state >> 33) as usize % below
     };
     let folder = Folder::new();

@@ -40,15 +40,10 @@ struct Contents {
 
 impl Contents {
     fn of(mut source: Source) -> Result<Self, Error> {
-        let batches =
-            std::iter::from_fn(|| source.next_batch().transpose()).collect::<Result<_, _>>()?;
+        let batches = std::iter::from_fn(|| source.next_batch().transpose()).collect::<Result<_, _>>()?;
         let (done, total) = source.progress();
         assert_eq!(done, total.unwrap_or(done));
-        Ok(Self {
-            columns: source.columns().to_vec(),
-            left_out: source.left_out().to_vec(),
-            batches,
-        })
+        Ok(Self { columns: source.columns().to_vec(), left_out: source.left_out().to_vec(), batches })
     }
 
     fn values(&self) -> Vec<f64> {
@@ -56,18 +51,11 @@ impl Contents {
     }
 
     fn weights(&self) -> Vec<f64> {
-        comparable(
-            self.batches
-                .iter()
-                .flat_map(|batch| batch.weights.clone().unwrap()),
-        )
+        comparable(self.batches.iter().flat_map(|batch| batch.weights.clone().unwrap()))
     }
 
     fn text(&self, column: usize) -> Vec<String> {
-        self.batches
-            .iter()
-            .flat_map(|batch| batch.text[column].clone())
-            .collect()
+        self.batches.iter().flat_map(|batch| batch.text[column].clone()).collect()
     }
 }
 
@@ -75,17 +63,11 @@ impl Contents {
 const GAP: f64 = f64::MIN;
 
 fn comparable(values: impl Iterator<Item = f64>) -> Vec<f64> {
-    values
-        .map(|value| if value.is_nan() { GAP } else { value })
-        .collect()
+    values.map(|value| if value.is_nan() { GAP } else { value }).collect()
 }
 
 fn values(batches: &[Batch]) -> Vec<f64> {
-    comparable(
-        batches
-            .iter()
-            .flat_map(|batch| batch.values.clone().into_f64()),
-    )
+    comparable(batches.iter().flat_map(|batch| batch.values.clone().into_f64()))
 }
 
 fn try_read(bytes: impl AsRef<[u8]>, options: &ReadOptions) -> Result<Contents, Error> {
@@ -100,14 +82,9 @@ fn read(bytes: impl AsRef<[u8]>) -> Contents {
 
 #[track_caller]
 fn assert_refused<T>(outcome: Result<T, Error>, parts: &[&str]) {
-    let Err(error) = outcome else {
-        panic!("no error with {parts:?}")
-    };
+    let Err(error) = outcome else { panic!("no error with {parts:?}") };
     let message = error.to_string();
-    assert!(
-        parts.iter().all(|part| message.contains(part)),
-        "{message} lacks one of {parts:?}"
-    );
+    assert!(parts.iter().all(|part| message.contains(part)), "{message} lacks one of {parts:?}");
 }
 
 fn names(names: &[&str]) -> Vec<String> {
@@ -115,10 +92,7 @@ fn names(names: &[&str]) -> Vec<String> {
 }
 
 fn with_columns(columns: &[&str]) -> ReadOptions {
-    ReadOptions {
-        columns: Some(names(columns)),
-        ..ReadOptions::default()
-    }
+    ReadOptions { columns: Some(names(columns)), ..ReadOptions::default() }
 }
 
 fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
@@ -139,21 +113,11 @@ fn assert_even_sample(inputs: &[PathBuf], rows: usize) {
     let runs = source.sample(5000).unwrap().unwrap();
     assert!(runs.len() >= 200, "{} runs", runs.len());
     let sampled: Vec<_> = values(&runs).into_iter().step_by(width).collect();
-    assert!(
-        (3500..6500).contains(&sampled.len()),
-        "{} rows",
-        sampled.len()
-    );
+    assert!((3500..6500).contains(&sampled.len()), "{} rows", sampled.len());
     assert!(sampled.is_sorted_by(|a, b| a < b));
     for tenth in 0..10 {
-        let count = sampled
-            .iter()
-            .filter(|&&row| row as usize * 10 / rows == tenth)
-            .count();
-        assert!(
-            (count as f64 / sampled.len() as f64 - 0.1).abs() < 0.01,
-            "{count} in tenth {tenth}"
-        );
+        let count = sampled.iter().filter(|&&row| row as usize * 10 / rows == tenth).count();
+        assert!((count as f64 / sampled.len() as f64 - 0.1).abs() < 0.01, "{count} in tenth {tenth}");
     }
     assert_eq!(source.sample(5000).unwrap().unwrap(), runs);
     let everything = values(&source.sample(2 * rows).unwrap().unwrap());
@@ -171,9 +135,7 @@ fn assert_survives_damage(bytes: &[u8]) {
         let mut flipped = bytes.to_vec();
         flipped[at] ^= 1 << (at % 8);
         let folder = Folder::new();
-        if let Ok(mut source) =
-            Source::open(&[folder.write("data", flipped)], &ReadOptions::default())
-        {
+        if let Ok(mut source) = Source::open(&[folder.write("data", flipped)], &ReadOptions::default()) {
             let _ = source.sample(2);
             while let Ok(Some(_)) = source.next_batch() {}
         }

@@ -2,22 +2,11 @@ use sketchmix_io::Values;
 
 use super::*;
 
-pub fn npy(
-    dtype: &str,
-    is_fortran: bool,
-    shape: &str,
-    data: impl IntoIterator<Item = u8>,
-) -> Vec<u8> {
+pub fn npy(dtype: &str, is_fortran: bool, shape: &str, data: impl IntoIterator<Item = u8>) -> Vec<u8> {
     let order = if is_fortran { "True" } else { "False" };
     let header = format!("{{'descr': '{dtype}', 'fortran_order': {order}, 'shape': {shape}, }}\n");
     let length = (header.len() as u16).to_le_bytes();
-    b"\x93NUMPY\x01\x00"
-        .iter()
-        .chain(&length)
-        .chain(header.as_bytes())
-        .copied()
-        .chain(data)
-        .collect()
+    b"\x93NUMPY\x01\x00".iter().chain(&length).chain(header.as_bytes()).copied().chain(data).collect()
 }
 
 #[test]
@@ -40,10 +29,7 @@ fn every_dtype_in_both_byte_orders_and_layouts() {
         "i1" true |x| x as i8; "i2" true i16::from; "i4" false i32::from; "i8" false i64::from;
         "f2" true half::f16::from; "f4" true f32::from; "f8" false f64::from;
     }
-    assert_eq!(
-        read(npy("|b1", false, "(3,)", [1, 0, 1])).values(),
-        [1.0, 0.0, 1.0]
-    );
+    assert_eq!(read(npy("|b1", false, "(3,)", [1, 0, 1])).values(), [1.0, 0.0, 1.0]);
     assert_eq!(read(npy("|i1", false, "(1,)", [255])).values(), [-1.0]);
 }
 
@@ -61,33 +47,14 @@ fn columns_take_roles() {
     assert_eq!(contents.values(), [3.0, GAP]);
     assert_eq!(contents.weights(), [2.0, 5.0]);
     assert_eq!(contents.text(0), ["9223372036854775807", "4"]);
-    assert_refused(
-        try_read(
-            &bytes,
-            &ReadOptions {
-                strict: true,
-                ..options
-            },
-        ),
-        &["row 2", "x2"],
-    );
+    assert_refused(try_read(&bytes, &ReadOptions { strict: true, ..options }), &["row 2", "x2"]);
 }
 
 #[test]
 fn long_arrays_are_read_and_sampled() {
     let rows = 150_000;
-    let by_row = npy(
-        "<f4",
-        false,
-        "(150000, 2)",
-        (0..2 * rows).flat_map(|at| ((at / 2) as f32).to_le_bytes()),
-    );
-    let by_column = npy(
-        "<f4",
-        true,
-        "(150000, 2)",
-        (0..2 * rows).flat_map(|at| ((at % rows) as f32).to_le_bytes()),
-    );
+    let by_row = npy("<f4", false, "(150000, 2)", (0..2 * rows).flat_map(|at| ((at / 2) as f32).to_le_bytes()));
+    let by_column = npy("<f4", true, "(150000, 2)", (0..2 * rows).flat_map(|at| ((at % rows) as f32).to_le_bytes()));
     assert!(read(&by_row).batches == read(&by_column).batches);
     let folder = Folder::new();
     for bytes in [gzip(&by_row), by_row, by_column] {

@@ -18,23 +18,12 @@ fn folders_join_files_by_column_name() {
     assert_eq!(contents.columns, ["x", "y"]);
     assert_eq!(contents.left_out, ["city"]);
     assert_eq!(contents.values(), [1.0, 2.0, 3.0, 4.0, 5.0, 6.0]);
-    assert_eq!(
-        read_folder(&folder, &with_columns(&["X", "y"]))
-            .unwrap()
-            .columns,
-        ["X", "y"]
-    );
+    assert_eq!(read_folder(&folder, &with_columns(&["X", "y"])).unwrap().columns, ["X", "y"]);
 
     folder.write("d.csv", "x,z\n1,2\n");
-    assert_refused(
-        read_folder(&folder, &ReadOptions::default()),
-        &["d.csv", "no column \"y\""],
-    );
+    assert_refused(read_folder(&folder, &ReadOptions::default()), &["d.csv", "no column \"y\""]);
     folder.write("d.csv", "x,y,z\n1,2,3\n");
-    assert_refused(
-        read_folder(&folder, &ReadOptions::default()),
-        &["d.csv", "\"z\"", "--columns"],
-    );
+    assert_refused(read_folder(&folder, &ReadOptions::default()), &["d.csv", "\"z\"", "--columns"]);
 }
 
 #[test]
@@ -42,12 +31,7 @@ fn a_later_file_fills_an_empty_column() {
     let folder = Folder::new();
     folder.write("a.csv", "x,y\n1,\n");
     folder.write("b.csv", "x,y\n2,3\n");
-    assert_eq!(
-        read_folder(&folder, &ReadOptions::default())
-            .unwrap()
-            .values(),
-        [1.0, GAP, 2.0, 3.0]
-    );
+    assert_eq!(read_folder(&folder, &ReadOptions::default()).unwrap().values(), [1.0, GAP, 2.0, 3.0]);
 }
 
 #[test]
@@ -61,14 +45,8 @@ fn empty_and_absent_inputs() {
     let (folder, options) = (Folder::new(), ReadOptions::default());
     assert_refused(Source::open(&[], &options), &["no input"]);
     assert_refused(Source::open(&[folder.path()], &options), &["no data files"]);
-    assert_refused(
-        Source::open(&[folder.path().join("absent.csv")], &options),
-        &["absent.csv"],
-    );
-    assert_refused(
-        try_read("x,y\n1,2\n", &with_columns(&["x", "X"])),
-        &["twice"],
-    );
+    assert_refused(Source::open(&[folder.path().join("absent.csv")], &options), &["absent.csv"]);
+    assert_refused(try_read("x,y\n1,2\n", &with_columns(&["x", "X"])), &["twice"]);
 }
 
 #[test]
@@ -76,11 +54,7 @@ fn samples_span_all_inputs_evenly() {
     let plain = |rows| "x,y\n".to_owned() + &lines(rows, |row| format!("{row},0.123456"));
     let folder = Folder::new();
     let quoted = "x,y\n".to_owned() + &lines(0..200_000, |row| format!("{row},\"a\n1,b\""));
-    for bytes in [
-        plain(0..200_000).into_bytes(),
-        gzip(plain(0..200_000)),
-        quoted.into_bytes(),
-    ] {
+    for bytes in [plain(0..200_000).into_bytes(), gzip(plain(0..200_000)), quoted.into_bytes()] {
         assert_even_sample(&[folder.write("data", bytes)], 200_000);
     }
     let mixed = [
@@ -89,21 +63,15 @@ fn samples_span_all_inputs_evenly() {
         folder.write("c", plain(120_000..200_000)),
     ];
     assert_even_sample(&mixed, 200_000);
-    let shard =
-        |part: usize| folder.write(&format!("shard{part}"), plain(part * 100..part * 100 + 100));
+    let shard = |part: usize| folder.write(&format!("shard{part}"), plain(part * 100..part * 100 + 100));
     assert_even_sample(&(0..600).map(shard).collect::<Vec<_>>(), 60_000);
 }
 
 #[test]
 fn batches_do_not_depend_on_threads() {
     let text = lines(0..200_000, |row| format!("{row}.5,{}", row % 7));
-    let with_threads = |threads| {
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()
-            .unwrap()
-            .install(|| read(&text).batches)
-    };
+    let with_threads =
+        |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| read(&text).batches);
     assert!(with_threads(1).len() > 1);
     assert!(with_threads(1) == with_threads(8));
 }
@@ -114,18 +82,9 @@ fn read_pipe(text: &str, write_size: usize) -> Result<Contents, Error> {
 
     let (reader, mut writer) = std::io::pipe().unwrap();
     let text = text.to_owned();
-    std::thread::spawn(move || {
-        text.as_bytes()
-            .chunks(write_size)
-            .try_for_each(|part| writer.write_all(part))
-    });
-    let source = Source::open(
-        &[format!("/dev/fd/{}", reader.as_raw_fd()).into()],
-        &ReadOptions::default(),
-    )?;
-    assert!(
-        !source.is_rereadable() && source.sample(10)?.is_none() && source.progress().1.is_none()
-    );
+    std::thread::spawn(move || text.as_bytes().chunks(write_size).try_for_each(|part| writer.write_all(part)));
+    let source = Source::open(&[format!("/dev/fd/{}", reader.as_raw_fd()).into()], &ReadOptions::default())?;
+    assert!(!source.is_rereadable() && source.sample(10)?.is_none() && source.progress().1.is_none());
     Contents::of(source)
 }
 
@@ -140,14 +99,8 @@ fn pipes_give_the_batches_of_files() {
 #[test]
 fn pipes_do_not_lose_columns_that_start_empty() {
     let text = |rows| format!("x,y\n{}1,2\n", "0.12345678901234567,\n".repeat(rows));
-    assert_eq!(
-        read_pipe(&text(20_000), 4096).unwrap().values().last(),
-        Some(&2.0)
-    );
-    assert_refused(
-        read_pipe(&text(400_000), 4096),
-        &["line 400002", "\"y\"", "--columns"],
-    );
+    assert_eq!(read_pipe(&text(20_000), 4096).unwrap().values().last(), Some(&2.0));
+    assert_refused(read_pipe(&text(400_000), 4096), &["line 400002", "\"y\"", "--columns"]);
 }
 
 #[test]

@@ -1,0 +1,61 @@
+//! A folder with one sketch per group.
+
+use sketchmix::{Error, Sketch, save_sketch};
+use std::collections::{BTreeMap, HashMap};
+use std::hash::{DefaultHasher, Hasher};
+use std::path::{Path, PathBuf};
+
+const EXTENSION: &str = "sketch";
+const LONGEST_STEM: usize = 160;
+
+pub fn save(groups: &BTreeMap<String, Sketch>, folder: &Path) -> Result<(), Error> {
+    std::fs::create_dir_all(folder).map_err(|error| Error::from(error).in_file(folder))?;
+    let mut spellings: HashMap<String, usize> = HashMap::new();
+    groups.keys().for_each(|key| *spellings.entry(key.to_ascii_lowercase()).or_default() += 1);
+    for (key, sketch) in groups {
+        let stem = stem(key, spellings[&key.to_ascii_lowercase()] > 1);
+        save_sketch(sketch, folder.join(format!("{stem}.{EXTENSION}")))?;
+    }
+    Ok(())
+}
+
+/// A file name that is safe everywhere and differs for different keys. With `has_twin`, capitals are
+/// escaped too, since some file systems ignore case.
+fn stem(key: &str, has_twin: bool) -> String {
+    let plain = |index: usize, byte: u8| match byte {
+        b'a'..=b'z' | b'0'..=b'9' => true,
+        b'A'..=b'Z' => !has_twin,
+        b'.' | b'-' | b'_' => index > 0,
+        _ => false,
+    };
+    let escape =
+        |(index, byte): (usize, u8)| if plain(index, byte) { char::from(byte).into() } else { format!("%{byte:02X}") };
+    let stem: String = key.bytes().enumerate().map(escape).collect();
+    if stem.is_empty() {
+        "%empty".into()
+    } else if stem.len() > LONGEST_STEM {
+        let mut hasher = DefaultHasher::new();
+        hasher.write(key.as_bytes());
+        format!("{}~{:016x}", &stem[..LONGEST_STEM], hasher.finish())
+    } else {
+        stem
+    }
+}
+
+/// The paths, with each folder replaced by the sketch files in it.
+pub fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+    let listed = |path: &PathBuf| -> Result<Vec<PathBuf>, Error> {
+        if !path.is_dir() {
+            return Ok(vec![path.clone()]);
+        }
+        let mut files: Vec<PathBuf> = path.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<_, Error>>()?;
+        files.retain(|file| file.extension().is_some_and(|extension| extension == EXTENSION));
+        files.sort();
+        if files.is_empty() { Err(Error::Options("the folder holds no .sketch files".into())) } else { Ok(files) }
+    };
+    Ok(paths
+        .iter()
+        .map(|path| listed(path).map_err(|error| error.in_file(path)))
+        .collect::<Result<Vec<_>, _>>()?
+        .concat())
+}

@@ -1,0 +1,119 @@
+//! A rich density decoded from a sketch.
+//!
+//! Real rows are not a mixture of k atoms. So the default decoder fits many Gaussians of full
+//! covariance, and then runs Lloyd or EM on draws from those.
+
+use super::grow::{Growth, grow, polish};
+use super::judge::Agreement;
+use super::space::Space;
+use super::summary::{Blob, Leftover, scale_rows};
+use nalgebra::{DMatrix, DVector};
+use sketchmix_atoms::{Atom, DiagonalGaussian, Dirac, FullGaussian, SphericalGaussian};
+use sketchmix_clompr::{Component, Decoder, Target, knob};
+use sketchmix_models::Kind;
+
+/// See [`Decoder::descend`].
+pub(crate) const WIDENING: f64 = 0.06;
+/// With fewer rows per cluster than this, their sampling noise is worth fitting too.
+const AMPLE_ROWS: f64 = 300.0;
+
+/// A mixture of Gaussians in the input's units, relative to the plan's origin.
+#[derive(Clone)]
+pub(crate) struct Density {
+    pub(crate) blobs: Vec<Blob>,
+    /// Added to every blob.
+    pub(crate) leftover: Leftover,
+}
+
+impl Density {
+    /// Decodes a density detailed enough for `components` components of a `kind` model.
+    pub(crate) fn decode(space: &Space, kind: Kind, components: usize, seed: u64) -> (Self, Agreement) {
+        let (dimension, mut blobs) = (space.dimension(), space.far.clone());
+        if dimension == 0 {
+            blobs.push(space.whole.clone());
+            return (Self { blobs, leftover: space.leftover.clone() }, Agreement::EXACT);
+        }
+        // A small sketch cannot pin down full covariances, so it gets the richest family that it can.
+        let affordable = |shape: usize| 2 * space.values.len() / (1 + dimension + shape);
+        let wanted =
+            knob("K", if kind == Kind::KMeans { (2 * components).max(48) } else { (2 * components).max(64) } as f64)
+                as usize;
+        let (full, least) = (affordable(dimension * (dimension + 1) / 2), components + 2);
+        let rounded;
+        let (space, atom, limit): (_, &dyn Atom, _) =
+            if full >= 2 * least || space.values.len() >= 10 * components * dimension {
+                (space, &FullGaussian, wanted.min(full.max(2 * least)))
+            } else {
+                rounded = space.rounded();
+                match affordable(dimension) / 2 {
+                    diagonal if diagonal >= 2 * least => (&rounded, &DiagonalGaussian, wanted.min(diagonal)),
+                    _ => (&rounded, &SphericalGaussian, wanted.min(affordable(1) * 2 / 3).max(least)),
+                }
+            };
+
+        let measured = space.weighted_target();
+        let sampling = measured.noise - measured.privacy;
+        let enough = measured.privacy * knob("PE", 1.0)
+            + sampling * (space.sketch.effective_rows() / (knob("AMPLE", AMPLE_ROWS) * components as f64)).min(1.0);
+        let target = measured.target.with_moments(space.moment_weight());
+        let mut decoder = Decoder::new(&target, atom, seed);
+        grow(&mut decoder, Growth { limit, enough, widening: knob("WIDE", WIDENING) });
+        let (decoder, atom) = match as_points(&target, &decoder) {
+            Some(points) => (points, &Dirac as &dyn Atom),
+            None => (decoder, atom),
+        };
+        let agreement = Agreement { energy: target.energy(), misfit: decoder.misfit(), noise: measured.noise };
+        blobs.extend(
+            decoder
+                .into_mixture()
+                .iter()
+                .map(|component| space.lift(component, &atom.spread(&component.shape, dimension))),
+        );
+        (Self { blobs, leftover: space.leftover.clone() }, agreement)
+    }
+
+    pub(crate) fn width(&self) -> usize {
+        self.leftover.deviations.len()
+    }
+
+    /// The number of distinct rows, if the density has no spread at all.
+    pub(crate) fn distinct_points(&self) -> Option<usize> {
+        self.blobs.iter().all(|blob| blob.spread.iter().all(|&entry| entry == 0.0)).then_some(self.blobs.len())
+    }
+
+    /// The density, without its leftover, with each column multiplied by its factor.
+    pub(crate) fn scaled(&self, factors: &DVector<f64>) -> Self {
+        let scaled = |blob: &Blob| Blob {
+            weight: blob.weight,
+            mean: blob.mean.component_mul(factors),
+            spread: scale_rows(blob.spread.clone(), factors.as_slice()),
+        };
+        Self { blobs: self.blobs.iter().map(scaled).collect(), leftover: Leftover::none(factors.len()) }
+    }
+
+    /// The density, without its leftover, in the coordinates `map`·(row − `centre`).
+    pub(crate) fn mapped(&self, map: &DMatrix<f64>, centre: &DVector<f64>) -> Self {
+        let mapped =
+            |blob: &Blob| Blob { weight: blob.weight, mean: map * (&blob.mean - centre), spread: map * &blob.spread };
+        Self { blobs: self.blobs.iter().map(mapped).collect(), leftover: Leftover::none(map.nrows()) }
+    }
+}
+
+/// The mixture as distinct point masses, if those explain the sketch down to rounding.
+///
+/// Otherwise Lloyd would cut what is left of a point's width into duplicate centres.
+fn as_points<'a>(target: &'a Target, decoder: &Decoder) -> Option<Decoder<'a>> {
+    let mut points = Decoder::new(target, &Dirac, 0);
+    points.set_components(
+        decoder.components().iter().map(|component| Component { shape: Vec::new(), ..component.clone() }).collect(),
+    );
+    if points.misfit() > 0.02 * target.energy() {
+        return None;
+    }
+    for _ in 0..4 {
+        polish(&mut points, 0.0);
+        points.prune(usize::MAX, 10.0 * points.misfit() + 1e-10);
+    }
+    polish(&mut points, 0.0);
+    (points.misfit() < 1e-9 * target.energy()).then_some(points)
+}

@@ -1,0 +1,113 @@
+//! Whether a sketch can support an answer, and how well an answer explains it.
+
+use super::space::Space;
+use crate::Error;
+use sketchmix_models::Kind;
+use sketchmix_sketch::Sketch;
+
+/// A decode that leaves more than this share of the signal unexplained is refused.
+const MOST_UNEXPLAINED: f64 = 0.3;
+/// The share of rows beyond the plan's range that may go unexplained.
+const MOST_FAR: f64 = 0.02;
+const REPLAN: &str = "make a plan from rows that span the whole input (`sketchmix plan`), and sketch again with it";
+
+/// How well a mixture matches a sketch's features, as weighted mean squares.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Agreement {
+    /// Of the features themselves.
+    pub(crate) energy: f64,
+    /// Of their residual.
+    pub(crate) misfit: f64,
+    /// Of the residual that the true distribution would leave.
+    pub(crate) noise: f64,
+}
+
+impl Agreement {
+    pub(crate) const EXACT: Self = Self { energy: 1.0, misfit: 0.0, noise: 1e-11 };
+
+    pub(crate) fn is_within_noise(self) -> bool {
+        self.misfit < 1.5 * self.noise
+    }
+}
+
+fn refuse(reason: String) -> Result<(), Error> {
+    Err(Error::Refused(reason))
+}
+
+/// Refuses a count of components that the rows or the plan cannot give.
+pub(crate) fn check_count(sketch: &Sketch, kind: Kind, components: usize) -> Result<(), Error> {
+    let (rows, planned) = (sketch.rows(), sketch.plan().components);
+    let most = (4 * planned).max(32);
+    if rows == 0 || sketch.weight() <= 0.0 {
+        refuse(format!(
+            "the sketch holds no rows ({} were skipped), so there is nothing to decode",
+            sketch.sums().skipped
+        ))
+    } else if rows < components as u64 {
+        refuse(format!("there are fewer rows ({rows}) than components (k = {components}); lower k"))
+    } else if components > most && kind != Kind::Pca {
+        refuse(format!(
+            "the sketch was planned for k = {planned} and supports up to k = {most}; sketch again with -k {components}"
+        ))
+    } else {
+        Ok(())
+    }
+}
+
+/// Refuses a sketch whose features say nothing about the rows' clusters.
+pub(crate) fn check_signal(space: &Space) -> Result<(), Error> {
+    let sketch = space.sketch;
+    let energy = space.values.iter().map(|value| value.norm_sqr()).sum::<f64>() / space.values.len() as f64;
+    if energy < 2.0 * space.privacy_variance() || space.privacy_variance() > 0.25 {
+        return refuse(
+            "the sketch is mostly privacy noise; use more rows, a larger epsilon, a delta above 0, or tighter bounds"
+                .into(),
+        );
+    }
+    let (least, most) =
+        space.visibilities().fold((f64::INFINITY, 0.0_f64), |(least, most), seen| (least.min(seen), most.max(seen)));
+    let variances = sketch.moments().variances();
+    // Rounding leaves a slight variance where every row is the same.
+    let varies = variances
+        .iter()
+        .zip(&sketch.moments().mean())
+        .any(|(variance, mean)| *variance > 1e-5 * mean * mean && *variance > 0.0);
+    if most < 0.5 && varies && space.far.is_empty() {
+        refuse(format!(
+            "the sketch's scale is too large: its frequencies are too low to tell any rows apart; lower or drop --scale, or {REPLAN}"
+        ))
+    } else if least > 16.0 && space.dimension() > 0 && energy < 3.0 / sketch.effective_rows() {
+        refuse(format!(
+            "the sketch's scale is too small: its features are only noise; raise or drop --scale, or {REPLAN}"
+        ))
+    } else {
+        Ok(())
+    }
+}
+
+/// Refuses a sketch with too few features for the default decoder to place the components.
+pub(crate) fn check_size(space: &Space, components: usize) -> Result<(), Error> {
+    let (size, least) = (space.values.len(), components * (space.dimension() + 1));
+    if size < least {
+        return refuse(format!(
+            "a sketch of size {size} is too small for k = {components}; sketch again without --size, or with at least {least}"
+        ));
+    }
+    Ok(())
+}
+
+/// Refuses a density that misses much of the sketch.
+pub(crate) fn check_agreement(space: &Space, agreement: Agreement) -> Result<(), Error> {
+    let unexplained = (agreement.misfit - agreement.noise) / agreement.energy;
+    let far: f64 = space.far.iter().map(|blob| blob.weight).sum();
+    if far > MOST_FAR && unexplained > 0.02 * far.min(0.5).powi(2) && !agreement.is_within_noise() {
+        refuse(format!("{:.0}% of the rows lie far outside the range that the plan covers; {REPLAN}", 100.0 * far))
+    } else if unexplained > MOST_UNEXPLAINED || unexplained.is_nan() {
+        let percent = 100.0 * (1.0 - unexplained).max(0.0);
+        refuse(format!(
+            "the best mixture found explains only {percent:.0}% of the sketch; raise or drop --scale, or {REPLAN}"
+        ))
+    } else {
+        Ok(())
+    }
+}

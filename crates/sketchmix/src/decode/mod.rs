@@ -1,0 +1,167 @@
+//! From a sketch to a model. Nothing here sees a row.
+
+pub(crate) mod density;
+mod direct;
+mod draws;
+mod grow;
+mod judge;
+mod pca;
+mod reduce;
+pub(crate) mod space;
+pub(crate) mod summary;
+
+use crate::{Algorithm, Error, Fit, Learner, Report};
+use density::Density;
+use direct::Direct;
+use judge::Agreement;
+use nalgebra::DVector;
+use reduce::Family;
+use sketchmix_models::{Fitted, GaussianMixture, Gllim, Improve, Kind, Model};
+use sketchmix_planner::check_limits;
+use sketchmix_sketch::Sketch;
+use space::Space;
+
+/// No variance falls below this share of the squared length that the sketch resolves in its column.
+const VARIANCE_FLOOR: f64 = 1e-6;
+/// A direct fit is kept if it is within this many nats of EM on the density's draws.
+const DIRECT_SLACK: f64 = 0.05;
+
+/// A sketch that has passed its checks, with whatever serves every k up to the learner's.
+pub(crate) struct Decoding<'a> {
+    learner: &'a Learner,
+    space: Space<'a>,
+    family: Family<'a>,
+    /// Each column's deviation, if the plan standardises.
+    scales: Option<DVector<f64>>,
+    density: Option<(Density, Agreement)>,
+}
+
+impl<'a> Decoding<'a> {
+    pub(crate) fn new(learner: &'a Learner, sketch: &'a Sketch, components: usize) -> Result<Self, Error> {
+        let (plan, kind, seed) = (sketch.plan(), learner.plan.model, learner.plan.seed);
+        check_limits(kind, components, plan.columns.len())?;
+        learner.check_model(&plan.columns)?;
+        judge::check_count(sketch, kind, components)?;
+        let space = Space::principal(sketch);
+        let mut density = None;
+        if kind != Kind::Pca {
+            judge::check_signal(&space)?;
+            if learner.algorithm == Algorithm::Auto && kind != Kind::Stable {
+                judge::check_size(&space, components)?;
+                let decoded = density.insert(Density::decode(&space, kind, components, seed));
+                judge::check_agreement(&space, decoded.1)?;
+            }
+        }
+        let deviation =
+            |(variance, scale): (&f64, &f64)| if *variance > 1e-12 { variance.sqrt() * scale } else { *scale };
+        let deviations =
+            || sketch.moments().variances().iter().zip(&plan.scales).map(deviation).collect::<Vec<_>>().into();
+        let family = Family {
+            kind: if kind == Kind::Gllim { Kind::GmmFull } else { kind },
+            known: learner.plan.covariance.as_ref().filter(|_| kind == Kind::GmmKnown),
+            variance_floor: space.resolutions().map(|length| VARIANCE_FLOOR * length * length),
+        };
+        Ok(Self {
+            learner,
+            space,
+            family,
+            scales: (plan.standardize || learner.plan.standardize).then(deviations),
+            density,
+        })
+    }
+
+    /// The model with `components` components, or with one per distinct row if those are fewer.
+    pub(crate) fn fit(&self, components: usize) -> Result<Fit, Error> {
+        let (sketch, seed) = (self.space.sketch, self.learner.plan.seed);
+        let mut notes = Vec::new();
+        let (fitted, agreement, score) = match &self.density {
+            Some((density, agreement)) => {
+                let count = density.distinct_points().map_or(components, |distinct| distinct.min(components));
+                if count < components {
+                    notes.push(format!("the rows hold only {count} distinct points, so the model has {count} components, not {components}"));
+                }
+                let (fitted, score) = self.reduce(density, *agreement, count);
+                (fitted, *agreement, Some(score))
+            }
+            None if self.family.kind == Kind::Pca => (
+                Fitted::Pca(pca::principal_components(sketch, components, self.scales.clone())?),
+                Agreement::EXACT,
+                None,
+            ),
+            None => {
+                let (mut fitted, agreement) =
+                    Direct::new(&self.space, &self.family)?.decode(self.learner.algorithm, components, seed);
+                if agreement.misfit >= agreement.energy {
+                    return Err(Error::Refused(
+                        "no atom that was found explains any of the sketch; change --scale or --decoder".into(),
+                    ));
+                }
+                if let Fitted::KMeans(centres) = &mut fitted {
+                    centres.scales = self.scales.clone();
+                }
+                (fitted, agreement, None)
+            }
+        };
+        if sketch.sums().skipped > 0 {
+            notes.push(format!("{} rows with a missing or infinite value were skipped", sketch.sums().skipped));
+        }
+        let report = Report {
+            rows: sketch.rows(),
+            explained: 1.0 - agreement.misfit / agreement.energy,
+            noise: agreement.noise / agreement.energy,
+            estimated_score: score,
+            privacy: sketchmix_privacy::Guarantee::of(sketch),
+            notes,
+        };
+        Ok(Fit { model: self.model(fitted)?, report })
+    }
+
+    fn reduce(&self, density: &Density, agreement: Agreement, components: usize) -> (Fitted, f64) {
+        let seed = self.learner.plan.seed;
+        if self.family.kind == Kind::KMeans {
+            let (centres, score) = reduce::centres(density, components, self.scales.clone(), seed);
+            return (Fitted::KMeans(centres), score);
+        }
+        let (mixture, score, draws) = reduce::gaussians(density, &self.family, components, seed);
+        // Where the rows really are such a mixture, fitting it to the sketch itself is more exact.
+        let worth_trying =
+            agreement.is_within_noise() && density.distinct_points().is_none() && self.space.far.is_empty();
+        let direct = (worth_trying && self.family.kind != Kind::GmmTied)
+            .then(|| Direct::new(&self.space, &self.family).ok()?.improve(&mixture));
+        let direct = direct.flatten().filter(|direct| direct.gather(&draws).mean_score() > score - DIRECT_SLACK);
+        (Fitted::Gaussian(direct.unwrap_or(mixture)), score)
+    }
+
+    /// Moves parameters from the plan's origin to the input's, and puts the heaviest component first.
+    fn model(&self, mut fitted: Fitted) -> Result<Model, Error> {
+        let plan = self.space.sketch.plan();
+        let origin = DVector::from_column_slice(&plan.origin);
+        let (weights, means) = match &mut fitted {
+            Fitted::KMeans(model) => (&model.weights, &mut model.means),
+            Fitted::Gaussian(model) | Fitted::Gllim(Gllim { inputs: model, .. }) => (&model.weights, &mut model.means),
+            Fitted::Stable(model) => (&model.weights, &mut model.means),
+            Fitted::Pca(model) => {
+                model.mean += origin;
+                return Ok(Model::new(plan.columns.clone(), Vec::new(), fitted)?);
+            }
+        };
+        means.column_iter_mut().for_each(|mut mean| mean += &origin);
+        let mut order: Vec<usize> = (0..weights.len()).collect();
+        order.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]));
+        match fitted.select(&order) {
+            Fitted::Gaussian(joint) if self.learner.plan.model == Kind::Gllim => {
+                regression(&joint, &plan.columns, &self.learner.targets)
+            }
+            fitted => Ok(Model::new(plan.columns.clone(), Vec::new(), fitted)?),
+        }
+    }
+}
+
+/// The regression of `targets` on the other `columns` of a joint mixture.
+pub(crate) fn regression(joint: &GaussianMixture, columns: &[String], targets: &[String]) -> Result<Model, Error> {
+    let outputs: Vec<usize> =
+        targets.iter().filter_map(|target| columns.iter().position(|name| name == target)).collect();
+    let inputs: Vec<usize> = (0..columns.len()).filter(|index| !outputs.contains(index)).collect();
+    let names = inputs.iter().map(|&index| columns[index].clone()).collect();
+    Ok(Model::new(names, targets.into(), Fitted::Gllim(Gllim::from_joint(joint, &inputs, &outputs)))?)
+}
