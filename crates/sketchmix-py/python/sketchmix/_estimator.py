@@ -1,0 +1,213 @@
+"""What the scikit-learn estimators share."""
+
+import warnings
+from numbers import Integral
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import validate_data
+
+from . import _core
+from ._input import Floats, Labels, Reading, Table, is_streamed, watcher
+from ._model import Model
+from ._sketch import Sketch, learner, summarise
+
+Result = TypeVar("Result", bound=NDArray[Any])
+NOT_FINITE = "Input contains NaN or infinity. Pass missing='skip' to leave such rows out."
+SHARED_OPTIONS = ("size", "decoder", "refine", "epsilon", "delta", "bounds")
+
+
+class Accumulated:
+    """The rows seen so far as a sketch, and its model once that is asked for."""
+
+    def __init__(self, sketch: _core.Sketch | None, model: Model | None = None) -> None:
+        self.finished, self.model = sketch, model
+        self.stream: _core.Stream | None = None
+
+    def sketch(self, open_ended: bool = False) -> _core.Sketch:
+        sketch = self.stream.snapshot(open_ended) if self.stream else self.finished
+        if sketch is None:
+            raise NotFittedError("no rows have been added")
+        return sketch
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A stream's first rows are still held, and must not reach the pickle.
+        return Accumulated, (self.sketch(open_ended=True), self.model)
+
+
+class SketchEstimator(BaseEstimator):
+    """Fitting, in one pass or many, for any model.
+
+    Parameters that every estimator takes:
+
+    - `size`, `decoder`, `refine`, `epsilon`, `delta`, `bounds`: as on the command line.
+    - `missing`: "error" refuses NaN and infinity. "skip" leaves such rows out, and gives them the label -1.
+    - `random_state`: seeds the plan and the decoder. None is a fixed seed.
+    - `verbose`: shows progress.
+    """
+
+    missing: str
+    random_state: Any
+    verbose: bool
+    epsilon: float | None
+    refine: int
+
+    def _model_options(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _after_fit(self, table: Table | None) -> None:
+        """Called with the rows of a `fit`, or with None when they are not at hand."""
+
+    def _seed(self) -> int:
+        state = self.random_state
+        return (
+            int(state or 0)
+            if state is None or isinstance(state, Integral)
+            else int(check_random_state(state).randint(2**31))
+        )
+
+    def _learner(self) -> _core.Learner:
+        if self.missing not in ("error", "skip"):
+            raise ValueError(f"missing is {self.missing!r}, but must be 'error' or 'skip'")
+        return learner(
+            seed=self._seed(), **self._model_options(), **{name: getattr(self, name) for name in SHARED_OPTIONS}
+        )
+
+    def _table(self, X: Any, y: Any, sample_weight: Any, reset: bool) -> Table:
+        values = validate_data(self, X, reset=reset, ensure_all_finite=False)
+        table = Reading(weight=sample_weight).table(values)
+        names = getattr(self, "feature_names_in_", None)
+        return Table(table.values, table.weights, None if names is None else list(names))
+
+    def _adopt(self, columns: list[str]) -> None:
+        """Take the inputs' names from a sketch."""
+        self.n_features_in_ = len(columns)
+        vars(self).pop("feature_names_in_", None)
+        if columns != [f"x{index}" for index in range(len(columns))]:
+            self.feature_names_in_ = np.array(columns, dtype=object)
+
+    def _decode(self, decoder: _core.Learner, sketch: _core.Sketch, table: Table | None = None) -> Model:
+        model = Model(*decoder.decode(sketch, table.block() if table and self.refine else None))
+        if model.n_components < self._model_options()["k"]:
+            warnings.warn(model["report"]["notes"][0], ConvergenceWarning, stacklevel=3)
+        return model
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Sketch the rows and decode. `X` may also be paths, an Arrow stream or an iterator of batches."""
+        vars(self).pop("_accumulated", None)
+        progress, strict = watcher(self.verbose), self.missing == "error"
+        if is_streamed(X):
+            if self.refine or y is not None:
+                raise ValueError("refine and y need X as an array")
+            reading = Reading(weight=sample_weight, strict=strict)
+            return self.fit_sketch(Sketch(summarise(self._learner(), X, None, reading, progress)))
+        table = self._table(X, y, sample_weight, reset=True)
+        sketcher, count = self._learner(), self._model_options()["k"]
+        sketcher.check_fit(table.names or [f"x{index}" for index in range(table.values.shape[1])])
+        if self.epsilon is None and len(table.values) < count:
+            raise ValueError(f"n_samples={len(table.values)} should be at least the {count} components")
+        # The sketch counts bad rows for free, unless it is private or has too few good ones to plan from.
+        if strict and not np.isfinite(table.block(slice(None if self.epsilon else 1))[0]).all():
+            raise ValueError(NOT_FINITE)
+        sketch = table.sketch(sketcher, None, progress)
+        if strict and Sketch(sketch).skipped:
+            raise ValueError(NOT_FINITE)
+        self._accumulated = Accumulated(sketch, self._decode(sketcher, sketch, table))
+        self._after_fit(table)
+        return self
+
+    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Add rows to the sketch. Decoding waits until a result is asked for."""
+        if self.epsilon is not None or self.refine:
+            raise ValueError(
+                "partial_fit can be neither private nor refined; merge private sketches and use fit_sketch"
+            )
+        is_first = not self.__sklearn_is_fitted__()
+        table = self._table(X, y, sample_weight, reset=is_first)
+        if self.missing == "error" and not all(np.isfinite(block[0]).all() for block in table.blocks()):
+            raise ValueError(NOT_FINITE)
+        state = Accumulated(None) if is_first else self._accumulated
+        sketcher = self._learner()
+        stream = state.stream or (sketcher.resume(state.finished) if state.finished else sketcher.stream(None))
+        for block in table.blocks():
+            stream.push(block)
+        state.stream, state.model, self._accumulated = stream, None, state
+        self._after_fit(None)
+        return self
+
+    def fit_sketch(self, sketch: Sketch) -> Self:
+        """Decode a sketch, without any rows."""
+        if not isinstance(sketch, Sketch):
+            raise TypeError(f"expected a sketchmix.Sketch, but got {type(sketch).__name__}")
+        if self.epsilon is not None and "epsilon" not in sketch.info():
+            raise ValueError("epsilon is set, but the sketch is not private; give epsilon to sketchmix.sketch")
+        model = self._decode(self._learner(), sketch._core)
+        self._adopt(model["columns"])
+        self._accumulated = Accumulated(sketch._core, model)
+        self._after_fit(None)
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_accumulated" in vars(self)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.missing == "skip"
+        return tags
+
+    def _state(self) -> Accumulated:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit, partial_fit or fit_sketch.")
+        return self._accumulated
+
+    @property
+    def sketch_(self) -> Sketch:
+        """The sketch of all rows seen."""
+        return Sketch(self._state().sketch())
+
+    @property
+    def model_(self) -> Model:
+        """The decoded model, which `save` writes for the command line."""
+        state = self._state()
+        if state.model is None:
+            state.model = self._decode(self._learner(), state.sketch())
+        return state.model
+
+    @property
+    def weights_(self) -> Floats:
+        """Each component's share of the rows."""
+        return self._field("weights")
+
+    def _field(self, name: str) -> Floats:
+        return np.asarray(self.model_[name], np.float64)
+
+    def _rows(self, X: Any) -> Any:
+        self._state()
+        return X if is_streamed(X) else validate_data(self, X, reset=False, ensure_all_finite=False)
+
+    def _complete(self, result: Result) -> Result:
+        """The result, unless it shows that a row had a missing value."""
+        if (
+            self.missing == "error"
+            and result.size
+            and (result.min() < 0 if result.dtype.kind == "i" else np.isnan(result.min()))
+        ):
+            raise ValueError(NOT_FINITE)
+        return result
+
+    def sample(self, n_samples: int = 1) -> tuple[Floats, Labels]:
+        """Rows drawn from the model, and the component of each."""
+        return self.model_.sample(n_samples, self._seed())
+
+
+def weighted_sum(scores: Floats, sample_weight: Any) -> tuple[float, float]:
+    """The weighted sum of the scores that are not NaN, and their total weight."""
+    if sample_weight is None and not np.isnan(total := scores.sum()):
+        return float(total), len(scores)
+    weights = np.ones(len(scores)) if sample_weight is None else np.asarray(sample_weight, float)
+    counted = ~np.isnan(scores) & (weights != 0)
+    return float(scores[counted] @ weights[counted]), float(weights[counted].sum())

@@ -1,0 +1,208 @@
+"""Sketches as values, and making them."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._input import Progress, Reading, feed, is_source, watcher
+from ._model import Model
+
+
+def learner(**options: Any) -> _core.Learner:
+    """The Rust learner for the command line's options. Bounds are (low, high), or one such pair per column."""
+    if options.get("bounds") is not None:
+        bounds = np.asarray(options["bounds"], float)
+        if bounds.shape[-1:] != (2,):
+            raise ValueError("bounds must be (low, high), or one such pair for each column")
+        options["bounds"] = [tuple(pair) for pair in bounds.reshape(-1, 2).tolist()]
+    if options.get("covariance") is not None:
+        options["covariance"] = np.asarray(options["covariance"], float).tolist()
+    return _core.Learner(**options)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Whether two sketches differ beyond sampling noise."""
+
+    distance: float
+    noise: float
+    p_value: float
+    differs: bool
+    columns: list[dict[str, Any]]
+    """For each column, most changed first: name, shift, spread_ratio, z_score and moved."""
+
+    @property
+    def moved(self) -> list[str]:
+        return [column["name"] for column in self.columns if column["moved"]]
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """The estimated mean squared distance or mean log density for each k, and the elbow."""
+
+    scores: dict[int, float]
+    suggested: int
+    is_clear: bool
+
+
+class Sketch:
+    """A summary of any number of rows. Sketches of one plan support `+`, `-` and `sum`."""
+
+    def __init__(self, core: _core.Sketch) -> None:
+        self._core = core
+
+    def __repr__(self) -> str:
+        return f"<sketchmix.Sketch of {self.rows} rows, {len(self.columns)} columns, size {self.size}>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sketch) and self._core == other._core
+
+    def __add__(self, other: "Sketch") -> "Sketch":
+        return Sketch(self._core.merged(other._core)) if isinstance(other, Sketch) else NotImplemented
+
+    def __radd__(self, zero: int) -> "Sketch":
+        return Sketch(self._core) if isinstance(zero, int) and zero == 0 else NotImplemented
+
+    def __sub__(self, other: "Sketch") -> "Sketch":
+        return Sketch(self._core.subtracted(other._core)) if isinstance(other, Sketch) else NotImplemented
+
+    def info(self, values: bool = False) -> dict[str, Any]:
+        """What `sketchmix info --json` prints. `values` adds origin, frequencies, real and imag."""
+        facts: dict[str, Any] = json.loads(self._core.describe(values))
+        return facts
+
+    @property
+    def rows(self) -> int:
+        return int(self.info()["rows"])
+
+    @property
+    def skipped(self) -> int:
+        """Rows left out for a missing or infinite value. A private sketch does not count them."""
+        return int(self.info()["skipped"] or 0)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.info()["columns"])
+
+    @property
+    def size(self) -> int:
+        return int(self.info()["size"])
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of the plan. Sketches merge if theirs are equal."""
+        return str(self.info()["fingerprint"])
+
+    def update(self, data: Any, sample_weight: Any = None) -> "Sketch":
+        """Add rows in place. If that fails, the sketch is unchanged."""
+        stream = _core.Learner().resume(self._core)
+        feed(stream, data, Reading(weight=sample_weight))
+        self._core = stream.finish()
+        return self
+
+    def decay(self, factor: float) -> "Sketch":
+        """A copy in which every row's weight is multiplied by `factor`."""
+        return Sketch(self._core.decayed(factor))
+
+    def compare(self, other: "Sketch", level: float = 0.05) -> Comparison:
+        """Test whether `other`, a sketch of other rows, comes from the same distribution."""
+        return Comparison(**json.loads(self._core.compare(other._core, level)))
+
+    def sweep(self, k: Sequence[int], **options: Any) -> Sweep:
+        """Estimate the score of each k in a range such as `range(2, 21)`."""
+        result = json.loads(learner(**options).sweep(self._core, min(k), max(k)))
+        return Sweep(dict(result["scores"]), result["suggested"], result["is_clear"])
+
+    def decode(self, k: int, **options: Any) -> Model:
+        """Any model, with the options of `sketchmix decode`: `model`, `decoder`, `covariance`, `targets`, `seed`."""
+        return Model(*learner(k=k, **options).decode(self._core, None))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the file that the command line reads, atomically."""
+        self._core.save(path)
+
+    def to_bytes(self) -> bytes:
+        return self._core.to_bytes()
+
+    @staticmethod
+    def from_bytes(contents: bytes) -> "Sketch":
+        return Sketch(_core.Sketch(bytes(contents)))
+
+
+def load(path: str | os.PathLike[str]) -> Sketch:
+    """Read a sketch file."""
+    return Sketch(_core.Sketch.load(path))
+
+
+def plan(
+    data: Any = None,
+    k: int | None = None,
+    *,
+    columns: Sequence[str] | None = None,
+    sample_weight: Any = None,
+    missing: Sequence[str | float] = (),
+    **options: Any,
+) -> Sketch:
+    """An empty sketch whose plan suits the rows, for up to `k` components. See `sketch` for the arguments.
+
+    With `bounds` the plan is public: it uses only the column names, which `columns` may give instead of rows.
+    """
+    if k is None:
+        raise TypeError("a plan needs k, the largest number of components that will be decoded")
+    if options.get("bounds") is not None:
+        options.setdefault("epsilon", 1.0)
+    planner, reading = learner(k=k, **options), Reading(columns, sample_weight, missing)
+    if data is None:
+        return Sketch(planner.plan((np.empty((0, len(columns or []))), None, list(columns or []))))
+    if is_source(data):
+        return Sketch(planner.plan_source(reading.source(data)))
+    if isinstance(data, Iterator):
+        return Sketch(summarise(planner, data, None, reading).emptied())
+    return Sketch(reading.table(data).plan(planner))
+
+
+def sketch(
+    data: Any,
+    k: int | None = None,
+    *,
+    plan: Sketch | None = None,
+    columns: Sequence[str] | None = None,
+    sample_weight: Any = None,
+    missing: Sequence[str | float] = (),
+    strict: bool = False,
+    progress: bool | Progress = False,
+    **options: Any,
+) -> Sketch:
+    """Sketch rows in one pass, under `plan` or under their own plan for up to `k` components.
+
+    `data` is an array, a pandas or Polars frame, an Arrow stream, paths, or an iterator of those.
+    `sample_weight` is an array or a column's name. Rows with NaN, infinity or a `missing` marker are
+    skipped and counted, or with `strict` are an error. `progress` is True, or a function of (done, total).
+
+    `options` are the command line's: model, standardize, size, layout, law, scale, separation,
+    covariance, seed, and for privacy epsilon, delta, bounds, expected_rows and public_plan.
+    """
+    if (k is None) == (plan is None):
+        raise TypeError("give either k or plan")
+    if plan and (fixed := [name for name in ("size", "layout", "law", "scale", "separation") if options.get(name)]):
+        raise TypeError(f"{fixed[0]} belongs to the plan, so it cannot be given beside one")
+    reading = Reading(columns, sample_weight, missing, strict)
+    return Sketch(summarise(learner(k=k, **options), data, plan._core if plan else None, reading, watcher(progress)))
+
+
+def summarise(
+    sketcher: _core.Learner, data: Any, plan: _core.Sketch | None, reading: Reading, progress: Progress | None = None
+) -> _core.Sketch:
+    reading = reading.of(Sketch(plan).columns if plan else [])
+    if is_source(data):
+        return sketcher.sketch_source(reading.source(data), plan, progress)
+    if isinstance(data, Iterator):
+        stream = sketcher.stream(plan)
+        feed(stream, data, reading, progress)
+        return stream.finish()
+    return reading.table(data).sketch(sketcher, plan, progress)

@@ -1,0 +1,117 @@
+//! NumPy arrays and row sources, as the facade takes them.
+
+use crate::runtime::run;
+use numpy::ndarray::{ArrayView2, Axis};
+use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::prelude::*;
+use pyo3_arrow::input::AnyRecordBatch;
+use rayon::prelude::*;
+use sketchmix::io::ReadOptions;
+use sketchmix::{Error, Real, Rows};
+use std::borrow::Cow;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+const GATHERED_ROWS: usize = 512;
+
+#[derive(FromPyObject)]
+pub enum Array<'py> {
+    Double(PyReadonlyArray2<'py, f64>),
+    Single(PyReadonlyArray2<'py, f32>),
+}
+
+/// A block of rows, with its optional weights and column names.
+#[derive(FromPyObject)]
+pub struct Block<'py>(pub Array<'py>, pub Option<PyReadonlyArray1<'py, f64>>, pub Option<Vec<String>>);
+
+/// The values in row-major order, borrowed if they already are.
+fn row_major<T: Real + Element>(view: ArrayView2<'_, T>) -> Cow<'_, [T]> {
+    if let Some(values) = view.to_slice() {
+        return values.into();
+    }
+    let (width, mut values) = (view.ncols(), vec![T::default(); view.len()]);
+    values.par_chunks_mut(GATHERED_ROWS * width.max(1)).enumerate().for_each(|(piece, out)| {
+        let rows = view.slice_axis(Axis(0), (piece * GATHERED_ROWS..piece * GATHERED_ROWS + out.len() / width).into());
+        for (index, column) in rows.columns().into_iter().enumerate() {
+            column.iter().enumerate().for_each(|(row, &value)| out[row * width + index] = value);
+        }
+    });
+    values.into()
+}
+
+pub fn with_rows_of<T: Real + Element, R: Send>(
+    array: &PyReadonlyArray2<T>,
+    Block(_, weights, names): &Block,
+    work: impl FnOnce(&Rows<T>) -> Result<R, Error> + Send,
+) -> PyResult<R> {
+    let (view, weights) = (array.as_array(), weights.as_ref().map(|weights| weights.as_slice()).transpose()?);
+    run(array.py(), || {
+        let values = row_major(view);
+        let rows = weights.into_iter().try_fold(Rows::new(&values, view.ncols())?, Rows::with_weights)?;
+        work(&names.clone().into_iter().try_fold(rows, Rows::with_names)?)
+    })
+}
+
+/// Evaluates an expression on a block's [`Rows`], in their own precision and off the GIL.
+macro_rules! with_rows {
+    ($block:expr, $rows:ident => $body:expr) => {
+        match &$block.0 {
+            $crate::input::Array::Double(array) => $crate::input::with_rows_of(array, &$block, |$rows| $body),
+            $crate::input::Array::Single(array) => $crate::input::with_rows_of(array, &$block, |$rows| $body),
+        }
+    };
+}
+pub(crate) use with_rows;
+
+/// Files or an Arrow stream, to be read once.
+#[pyclass(frozen, module = "sketchmix._core")]
+pub struct Source(Mutex<sketchmix::io::Source>);
+
+#[derive(FromPyObject)]
+enum Origin {
+    Paths(Vec<PathBuf>),
+    Arrow(AnyRecordBatch),
+}
+
+#[pymethods]
+impl Source {
+    #[new]
+    #[pyo3(signature = (origin, columns, weight=None, by=None, missing=Vec::new(), strict=false))]
+    fn new(
+        py: Python,
+        origin: Origin,
+        columns: Option<Vec<String>>,
+        weight: Option<String>,
+        by: Option<String>,
+        missing: Vec<String>,
+        strict: bool,
+    ) -> PyResult<Self> {
+        let options =
+            ReadOptions { columns, weight, text: by.into_iter().collect(), missing, strict, ..ReadOptions::default() };
+        let source = match origin {
+            Origin::Paths(paths) => run(py, || Ok(sketchmix::io::Source::open(&paths, &options)?)),
+            Origin::Arrow(batches) => {
+                let reader = batches.into_reader()?;
+                run(py, || Ok(sketchmix::io::Source::from_arrow(reader, &options)?))
+            }
+        };
+        Ok(Self(Mutex::new(source?)))
+    }
+
+    #[getter]
+    fn columns(&self) -> Vec<String> {
+        self.with(|source| source.columns().into())
+    }
+
+    /// The next rows as a flat array, or None at the end.
+    fn read<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, numpy::PyArray1<f64>>>> {
+        let batch = run(py, || Ok(self.with(|source| source.next_batch())?))?;
+        Ok(batch.map(|batch| numpy::PyArray1::from_vec(py, batch.values.into_f64())))
+    }
+}
+
+impl Source {
+    pub fn with<R>(&self, work: impl FnOnce(&mut sketchmix::io::Source) -> R) -> R {
+        work(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}

@@ -1,0 +1,21 @@
+//! The extension module under the Python package. It converts values and releases the GIL; every
+//! algorithm and default is the facade's.
+
+mod input;
+mod learner;
+mod model;
+mod runtime;
+mod sketch;
+
+/// The compiled part of sketchmix.
+#[pyo3::pymodule]
+mod _core {
+    #[pymodule_export]
+    use crate::{
+        input::Source,
+        learner::{Learner, Stream},
+        model::{Model, write_text},
+        runtime::set_threads,
+        sketch::Sketch,
+    };
+}

@@ -1,0 +1,69 @@
+//! A fitted model.
+
+use crate::input::{Block, with_rows};
+use crate::runtime::{exception, run};
+use numpy::PyArray1;
+use pyo3::prelude::*;
+
+type Flat<'py, T> = Bound<'py, PyArray1<T>>;
+
+/// Writes a file atomically.
+#[pyfunction]
+pub fn write_text(path: std::path::PathBuf, text: &str) -> PyResult<()> {
+    sketchmix::write_file(&path, |file| Ok(file.write_all(text.as_bytes())?)).map_err(exception)
+}
+
+#[pyclass(frozen, module = "sketchmix._core")]
+pub struct Model(pub sketchmix::Model);
+
+#[pymethods]
+impl Model {
+    #[new]
+    fn new(json: &str) -> PyResult<Self> {
+        sketchmix::Model::from_json(json).map(Self).map_err(exception)
+    }
+
+    fn __getnewargs__(&self) -> (String,) {
+        (self.0.to_json(),)
+    }
+
+    fn to_json(&self) -> String {
+        self.0.to_json()
+    }
+
+    fn reversed(&self) -> PyResult<Self> {
+        self.0.reversed().map(Self).map_err(exception)
+    }
+
+    fn predict<'py>(&self, py: Python<'py>, block: Block) -> PyResult<Flat<'py, i32>> {
+        Ok(PyArray1::from_vec(py, with_rows!(block, rows => Ok(self.0.predict(&rows.select(self.0.columns())?)?))?))
+    }
+
+    /// Labels, scores, and if asked for the flat table of distances or probabilities.
+    fn assign<'py>(
+        &self,
+        py: Python<'py>,
+        block: Block,
+        with_table: bool,
+    ) -> PyResult<(Flat<'py, i32>, Flat<'py, f64>, Flat<'py, f64>)> {
+        let result = with_rows!(block, rows => Ok(self.0.assign(&rows.select(self.0.columns())?, with_table)?))?;
+        Ok((
+            PyArray1::from_vec(py, result.labels),
+            PyArray1::from_vec(py, result.scores),
+            PyArray1::from_vec(py, result.table),
+        ))
+    }
+
+    fn scores<'py>(&self, py: Python<'py>, block: Block) -> PyResult<Flat<'py, f64>> {
+        Ok(PyArray1::from_vec(py, with_rows!(block, rows => Ok(self.0.scores(&rows.select(&self.0.all_columns())?)?))?))
+    }
+
+    fn transform<'py>(&self, py: Python<'py>, block: Block) -> PyResult<Flat<'py, f64>> {
+        Ok(PyArray1::from_vec(py, with_rows!(block, rows => Ok(self.0.transform(&rows.select(self.0.columns())?)?))?))
+    }
+
+    fn sample<'py>(&self, py: Python<'py>, count: usize, seed: u64) -> PyResult<(Flat<'py, f64>, Flat<'py, i32>)> {
+        let (values, labels) = run(py, || Ok(self.0.sampler(seed)?.draw(count)))?;
+        Ok((PyArray1::from_vec(py, values), PyArray1::from_vec(py, labels)))
+    }
+}

@@ -1,0 +1,71 @@
+//! A sketch as an immutable value.
+
+use crate::runtime::{exception, run_detached};
+use pyo3::prelude::*;
+use serde_json::json;
+use std::path::PathBuf;
+
+#[pyclass(frozen, eq, module = "sketchmix._core")]
+#[derive(PartialEq)]
+pub struct Sketch(pub sketchmix::Sketch);
+
+impl Sketch {
+    fn changed(
+        &self,
+        change: impl FnOnce(&mut sketchmix::Sketch) -> Result<(), sketchmix::SketchError>,
+    ) -> PyResult<Self> {
+        let mut sketch = self.0.clone();
+        change(&mut sketch).map_err(exception)?;
+        Ok(Self(sketch))
+    }
+}
+
+#[pymethods]
+impl Sketch {
+    #[new]
+    fn new(bytes: &[u8]) -> PyResult<Self> {
+        sketchmix::Sketch::from_bytes(bytes).map(Self).map_err(exception)
+    }
+
+    fn __getnewargs__(&self) -> (Vec<u8>,) {
+        (self.to_bytes(),)
+    }
+
+    fn to_bytes(&self) -> Vec<u8> {
+        self.0.to_bytes()
+    }
+
+    #[staticmethod]
+    fn load(path: PathBuf) -> PyResult<Self> {
+        sketchmix::load_sketch(path).map(Self).map_err(exception)
+    }
+
+    fn save(&self, path: PathBuf) -> PyResult<()> {
+        sketchmix::save_sketch(&self.0, path).map_err(exception)
+    }
+
+    fn describe(&self, with_values: bool) -> String {
+        sketchmix::describe(&self.0, with_values).to_string()
+    }
+
+    fn emptied(&self) -> Self {
+        Self(self.0.emptied())
+    }
+
+    fn merged(&self, other: &Self) -> PyResult<Self> {
+        self.changed(|sketch| sketch.merge(&other.0))
+    }
+
+    fn subtracted(&self, other: &Self) -> PyResult<Self> {
+        self.changed(|sketch| sketch.subtract(&other.0))
+    }
+
+    fn decayed(&self, factor: f64) -> PyResult<Self> {
+        self.changed(|sketch| sketch.decay(factor))
+    }
+
+    fn compare(&self, py: Python, other: &Self, level: f64) -> PyResult<String> {
+        let (first, second) = (self.0.clone(), other.0.clone());
+        run_detached(py, move || Ok(json!(sketchmix::compare(&first, &second, level)?).to_string()))
+    }
+}
