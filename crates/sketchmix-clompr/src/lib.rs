@@ -28,13 +28,9 @@ mod published;
 mod search;
 mod splitting;
 mod target;
+mod weights;
 
 pub use decoder::{Component, Decoder};
 pub use objective::Misfit;
 pub use sketchmix_lbfgs::{Limits, Objective};
 pub use target::Target;
-
-/// TEMP
-pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().map_or(default, |v| v.parse().unwrap())
-}

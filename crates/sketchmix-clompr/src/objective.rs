@@ -12,6 +12,9 @@ use sketchmix_simd::{Panel, dispatch};
 const PARALLEL_WORK: usize = 16_384;
 /// The share of the residual's norm that damps the preconditioner.
 const DAMPING: f64 = 0.3;
+/// Every parameter is taken to have this share of the misfit as curvature, so that none runs off.
+const LEAST_CURVATURE: f64 = 0.01;
+const LONGEST_LOG_STEP: f32 = 1.5;
 
 /// The decoder's whole objective. Each component's parameters are its log weight, location and shape.
 ///
@@ -28,7 +31,7 @@ pub struct Misfit<'a> {
     start: Vec<f64>,
     steps: Vec<Step>,
     pub(crate) residual: Panel,
-    pub(crate) evals: usize,
+
     /// The features' part of the last value.
     pub(crate) feature_misfit: f64,
 }
@@ -67,8 +70,7 @@ impl<'a> Misfit<'a> {
     pub fn new(target: &'a Target, atom: &'a dyn Atom, start: &[Component], widening: f64) -> Self {
         let mut misfit = Self::against(target, &target.values, atom, start);
         misfit.setting.moment_weight = target.moment_weight;
-        misfit.rewards =
-            start.iter().map(|component| widening * component.weight.powf(crate::knob("WP", 1.0))).collect();
+        misfit.rewards = start.iter().map(|component| widening * component.weight).collect();
         misfit
     }
 
@@ -91,7 +93,7 @@ impl<'a> Misfit<'a> {
             start: Self::parameters(start),
             steps: Vec::new(),
             residual: Panel::default(),
-            evals: 0,
+
             feature_misfit: 0.0,
         }
     }
@@ -151,8 +153,8 @@ impl<'a> Misfit<'a> {
                 outer: &response.outer,
                 moment_weight,
                 weight,
-                damping: crate::knob("DAMP", DAMPING) * misfit.sqrt(),
-                floor: self.rewards[index] + crate::knob("PF", 1e-2) * misfit + 1e-18,
+                damping: DAMPING * misfit.sqrt(),
+                floor: self.rewards[index] + LEAST_CURVATURE * misfit + 1e-18,
             };
             let reach = 1.0 + (DVectorView::from(location) - &target.centre).norm_squared();
             let norm =
@@ -174,7 +176,7 @@ impl<'a> Misfit<'a> {
 impl Objective for Misfit<'_> {
     fn evaluate(&mut self, parameters: &[f64], gradient: &mut [f64]) -> f64 {
         let setting = self.setting;
-        self.evals += 1;
+
         let weighted = self.forward(parameters);
         let moment_residual = self.moment_residual(parameters);
         let chunk = self.group_size * setting.stride;
@@ -210,17 +212,12 @@ impl Objective for Misfit<'_> {
 
     /// One long step could throw a logarithm so far that its gradient vanishes.
     fn restrain(&self, step: &mut [f32]) {
-        let (dimension, most) = (self.setting.target.dimension(), crate::knob("STEP", 1.5) as f32);
+        let dimension = self.setting.target.dimension();
         let logs = 1 + dimension..1 + dimension + self.setting.atom.log_variances(dimension);
         for block in step.chunks_exact_mut(self.setting.stride) {
             let longest = block[logs.clone()].iter().fold(block[0].abs(), |longest, step| longest.max(step.abs()));
-            if longest > most {
-                if crate::knob("BL", 1.0) > 0.0 {
-                    block.iter_mut().for_each(|step| *step *= most / longest);
-                } else {
-                    block[0] = block[0].clamp(-most, most);
-                    block[logs.clone()].iter_mut().for_each(|step| *step = step.clamp(-most, most));
-                }
+            if longest > LONGEST_LOG_STEP {
+                block.iter_mut().for_each(|step| *step *= LONGEST_LOG_STEP / longest);
             }
         }
     }

@@ -81,6 +81,13 @@ impl Decoder<'_> {
         parents.par_iter().zip(starts).map(gain).collect()
     }
 
+    /// A component's mean squared distance from the target's centre, over that of the target itself.
+    pub fn remoteness(&self, component: &Component) -> f64 {
+        let offset = DVectorView::from(&component.location[..]) - &self.target.centre;
+        let own = offset.norm_squared() + self.atom.spread(&component.shape, offset.len()).norm_squared();
+        own / self.target.spread.norm_squared()
+    }
+
     pub(crate) fn covariance(&self, component: &Component) -> DMatrix<f64> {
         let spread = self.atom.spread(&component.shape, self.target.dimension());
         &spread * spread.transpose()

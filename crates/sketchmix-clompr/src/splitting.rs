@@ -1,11 +1,14 @@
-//! Replacing a component by two.
+//! Steps that reshape components: splitting and blurring.
 
+use crate::target::safe_inverse;
 use crate::{Component, Decoder};
 use nalgebra::{DMatrix, DVector};
 use sketchmix_atoms::Waves;
 
 /// How far each half moves, in standard deviations. The halves narrow so that the pair keeps the covariance.
 const SHIFT: f64 = 0.75;
+/// The share of the target's covariance that blurring may add.
+const MOST_BLUR: f64 = 0.02;
 
 impl Decoder<'_> {
     /// Splits the components at `indices`, each along its widest axis.
@@ -14,7 +17,7 @@ impl Decoder<'_> {
         for index in indices {
             let parent = &self.components[index];
             let covariance = self.covariance(parent);
-            let shift = self.widest_axis(parent, &covariance) * crate::knob("SHIFT", SHIFT);
+            let shift = self.widest_axis(parent, &covariance) * SHIFT;
             let shape = self.atom.child_shape(&parent.shape, &(covariance - &shift * shift.transpose()));
             let half = |sign: f64| Component {
                 weight: parent.weight / 2.0,
@@ -25,6 +28,20 @@ impl Decoder<'_> {
             components.push(half(-1.0));
         }
         self.set_components(components);
+    }
+
+    /// Widens every component until its log envelope falls by `amount`/2 more at a typical frequency,
+    /// but never by much of the target's own spread. A wider atom is drawn in from further away.
+    pub fn blur(&mut self, amount: f64) {
+        let target = self.target;
+        let response = target.response(&vec![1.0; target.probe.slots()]);
+        let limit = safe_inverse(&target.spread * target.spread.transpose() * MOST_BLUR);
+        let blur = safe_inverse(response.outer * (target.dimension() as f64 / (amount * response.total)) + limit);
+        let widened = |component: &Component| Component {
+            shape: self.atom.child_shape(&component.shape, &(self.covariance(component) + &blur)),
+            ..component.clone()
+        };
+        self.set_components(self.components.iter().map(widened).collect());
     }
 
     /// One standard deviation along the axis that is widest as the frequencies measure it.

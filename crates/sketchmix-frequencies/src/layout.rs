@@ -56,6 +56,12 @@ impl Frequencies {
         }
     }
 
+    /// The columns of `dense`, with no product.
+    pub fn dense(dense: DMatrix<f64>) -> Self {
+        let empty = DMatrix::zeros(dense.nrows(), 0);
+        Self { first: empty.clone(), second: empty, dense }
+    }
+
     /// The length of one frequency.
     pub fn dimension(&self) -> usize {
         self.dense.nrows()

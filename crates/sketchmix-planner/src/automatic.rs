@@ -2,7 +2,7 @@
 
 use crate::projection::leading_subspace;
 use crate::spread::{bulk, column_spreads, quantile, second_moment, shaping, within_clusters};
-use crate::{Error, Pilot, PlanOptions, RadialLaw, estimate_variance, knob};
+use crate::{Error, Pilot, PlanOptions, RadialLaw, estimate_variance};
 use nalgebra::{DMatrix, DVector};
 use sketchmix_frequencies::{Frequencies, Law, Layout, MAX_FULL_MOMENT_COLUMNS, Plan};
 use sketchmix_models::Kind;
@@ -10,7 +10,7 @@ use sketchmix_models::Kind;
 /// The rows that clusters are measured on.
 const CLUSTERED_ROWS: usize = 2048;
 /// For k-means, a column counts as at least this share of the widest, so that it is still seen.
-const NARROWEST_COLUMN: f64 = 1.0 / 30.0;
+const NARROWEST_COLUMN: f64 = 1.0 / 10.0;
 /// How much further than its pilot an open-ended input may reach.
 const OPEN_REACH: f64 = 128.0;
 /// The core spans at most this many cluster widths.
@@ -43,27 +43,22 @@ pub fn plan(columns: Vec<String>, pilot: &Pilot, options: &PlanOptions) -> Resul
     let (law, shape) = law_and_shape(&points, &units, unit_length, basis.as_ref(), options)?;
     let core_radius = (4.0 * extent).min(WIDEST_CORE / shape.amax()).max(8.0);
 
-    // Below the band, a ladder of dense frequencies reaches down to the extent of the core's rows.
-    let ladder = match law {
-        Law::LogUniform { low, .. } if options.scale.is_none() => {
-            let lengths = (&shape * &points).column_iter().map(|point| point.norm() / (rank as f64).sqrt()).collect();
-            let lowest = knob("LADLO", 2.0) / (near_maximum(lengths).max(1.0) * reach).min(WIDEST_CORE);
-            let rungs = (low / lowest).log2().round().max(0.0) as usize * (rank + 6);
-            let rungs = rungs.next_multiple_of(16).min(options.size.map_or(usize::MAX, |size| size / 4 / 16 * 16));
-            Some((Law::LogUniform { low: lowest, high: low }, rungs))
-        }
-        _ => None,
+    let mut ladder = match law {
+        Law::LogUniform { low, .. } if options.scale.is_none() => ladder(&(&shape * &points), low, reach, options),
+        _ => DMatrix::zeros(rank, 0),
     };
+    if let Some(size) = options.size.filter(|size| 4 * ladder.ncols() > *size) {
+        ladder =
+            ladder.select_columns(&(0..size / 4).map(|rung| rung * ladder.ncols() / (size / 4)).collect::<Vec<_>>());
+    }
     let size = match options.size {
-        Some(size) => size - ladder.map_or(0, |(_, rungs)| rungs),
+        Some(size) => size - ladder.ncols(),
         None => default_size(options, rank),
     };
     let layout =
         options.layout.unwrap_or(if matches!(law, Law::LogUniform { .. }) { Layout::Product } else { Layout::Dense });
     let mut frequencies = Frequencies::draw(law, layout, rank, size, options.seed);
-    if let Some((law, rungs)) = ladder {
-        frequencies.extend(&Frequencies::draw(law, Layout::Dense, rank, rungs, !options.seed).dense);
-    }
+    frequencies.extend(&ladder);
     let input_scale = unit_length / shape[(0, 0)];
     Ok(Plan {
         origin,
@@ -76,6 +71,27 @@ pub fn plan(columns: Vec<String>, pilot: &Pilot, options: &PlanOptions) -> Resul
         fitted_to_rows: true,
         ..Plan::new(columns, frequencies.mapped(&shape))
     })
+}
+
+/// Dense frequencies below the band's `low` radius, down to the extent of the shaped `points`.
+///
+/// Octaves that only the tails need get few. Those that span the bulk must place all its clusters.
+fn ladder(points: &DMatrix<f64>, low: f64, reach: f64, options: &PlanOptions) -> DMatrix<f64> {
+    let rank = points.nrows();
+    let mut lengths: Vec<f64> = points.column_iter().map(|point| point.norm() / (rank as f64).sqrt()).collect();
+    let bulk = quantile(&mut lengths, 0.9).max(1.0) * reach.sqrt();
+    let extent = near_maximum(lengths).max(1.0) * reach;
+    let rungs = |length: f64, per_octave: usize, seed: u64| {
+        let lowest = 1.5 / length.min(WIDEST_CORE);
+        let count = ((low / lowest).log2().round().max(0.0) as usize * per_octave).next_multiple_of(16);
+        Frequencies::draw(Law::LogUniform { low: lowest, high: low }, Layout::Dense, rank, count, seed)
+    };
+    let mut ladder = rungs(extent, if extent > 100.0 { 2 * rank + 12 } else { rank + 6 }, !options.seed);
+    ladder.extend(
+        &rungs(bulk * (bulk / 5.0).clamp(1.0, 4.0), (options.components * (rank + 1) / 2).min(512), !options.seed ^ 1)
+            .dense,
+    );
+    ladder.dense
 }
 
 /// The largest value, less one in 4,000: rarer rows are left to the far shells.
@@ -112,7 +128,7 @@ fn rank(options: &PlanOptions, width: usize) -> usize {
     let count = options.components;
     let wanted = match options.model {
         Kind::Pca if width > MAX_FULL_MOMENT_COLUMNS => 2 * count + 20,
-        Kind::KMeans if !is_isotropic(options) => knob("RANK", (count + 10).clamp(16, 48) as f64) as usize,
+        Kind::KMeans if !is_isotropic(options) => (count + 10).clamp(16, 48),
         Kind::Stable => width,
         _ => MAX_FULL_MOMENT_COLUMNS,
     };
@@ -145,11 +161,13 @@ fn law_and_shape(
         });
     }
     let (low, high) = match options.model {
-        Kind::KMeans | Kind::Pca => (0.7, 3.5),
+        // Alpha shows in how the modulus falls near zero.
         Kind::Stable => (0.15, 3.0),
+        // A regression's noise is far narrower than the pooled clusters.
+        Kind::Gllim => (0.7, 5.5),
         _ => (0.7, 3.5),
     };
-    let law = options.law.published().unwrap_or(Law::LogUniform { low: knob("LO", low), high: knob("HI", high) });
+    let law = options.law.published().unwrap_or(Law::LogUniform { low, high });
     let shape = match (options.scale, known) {
         (Some(scale), _) => isotropic(scale),
         (None, Some(whitening)) => whitening,
@@ -170,18 +188,19 @@ fn cluster_shape(points: &DMatrix<f64>, options: &PlanOptions) -> DMatrix<f64> {
     let total = second_moment(&points);
     let within = within_clusters(&points, &DMatrix::identity(points.nrows(), points.nrows()), count, options.seed);
     if is_euclidean(options.model) {
-        return shaping(within, &total, knob("POW", 0.25));
+        return shaping(within, &total, 0.25);
     }
     // A second look, in the first one's metric, separates clusters that a wide column hid.
     let within = within_clusters(&points, &shaping(within, &total, 0.25), count, options.seed);
-    shaping(within, &total, knob("POW", 0.5))
+    shaping(within, &total, 0.5)
 }
 
 /// A size that follows the number of parameters, as a product whose factors fill whole vectors.
 pub(crate) fn default_size(options: &PlanOptions, rank: usize) -> usize {
     let per_parameter = if is_euclidean(options.model) { 20 } else { 80 };
     let components = if options.model == Kind::Pca { 1 } else { options.components };
-    let wanted = (per_parameter * components * rank).clamp(2048, 32_768);
+    let least = if matches!(options.model, Kind::Stable | Kind::Gllim | Kind::GmmFull) { 8192 } else { 2048 };
+    let wanted = (per_parameter * components * rank).clamp(least, 32_768);
     let side = (wanted / 2).isqrt().max((2 * rank).min(128)).next_multiple_of(16);
-    knob("M", (2 * side * side) as f64) as usize
+    2 * side * side
 }

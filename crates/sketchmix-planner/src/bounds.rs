@@ -1,18 +1,26 @@
 //! The plan for a private sketch, made from public facts alone.
 
-use crate::{Error, PlanOptions, knob};
+use crate::{Error, PlanOptions};
 use nalgebra::{DMatrix, DVector};
 use sketchmix_frequencies::{Frequencies, Law, Layout, MAX_FULL_MOMENT_COLUMNS, Plan};
 use sketchmix_models::Kind;
 
+/// The rows' deviation is guessed as this share of half the bounds' range, shared among k clusters.
+const SPREAD: f64 = 0.19;
+/// The most noise on a mean feature. More features average Gaussian noise away as fast as they
+/// add to it, whereas under pure ε they add to it faster.
+const GAUSSIAN_NOISE: f64 = 0.035;
+const LAPLACE_NOISE: f64 = 0.012;
+
 /// A plan from each column's (low, high) `bounds`, which it maps to [−1, 1].
 ///
 /// `noise` gives, for a size, the expected deviation of the privacy noise on a mean feature. The
-/// more noise, the smaller the sketch and the coarser its frequencies.
+/// more noise, the smaller the sketch and the coarser its frequencies. `is_pure` means that δ is 0.
 pub fn plan_from_bounds(
     columns: Vec<String>,
     bounds: &[(f64, f64)],
     options: &PlanOptions,
+    is_pure: bool,
     noise: impl Fn(usize) -> f64,
 ) -> Result<Plan, Error> {
     let width = columns.len();
@@ -30,22 +38,26 @@ pub fn plan_from_bounds(
         .unzip();
 
     // Take the largest size whose noise stays tolerable, but enough to determine the centres.
-    let least = (knob("PMIN", 2.0) as usize * options.components * width).max(128);
-    let sizes = (8..=64).step_by(4).map(|side| 2 * side * side).filter(|&size| size >= least);
     let most = crate::automatic::default_size(options, width);
-    let fitting = sizes.filter(|&size| size <= most && noise(size) <= knob("PN", 0.004)).last();
-    let size = options.size.or(fitting).unwrap_or(least.min(most));
+    let least = (4 * options.components * width).max(288).min(most);
+    let tolerable = if is_pure { LAPLACE_NOISE } else { GAUSSIAN_NOISE };
+    let fitting = (12..=128)
+        .step_by(4)
+        .map(|side| 2 * side * side)
+        .rfind(|&size| (least..=most).contains(&size) && noise(size) <= tolerable);
+    let size = options.size.or(fitting).unwrap_or(least);
 
-    // Clusters are guessed to be k equal cells of the part of the bounds that rows usually fill.
+    // k-means cares for the columns with wide bounds, so the others get lower frequencies.
     let widest = scales.iter().copied().fold(0.0, f64::max);
     let relative = DVector::from_fn(width, |column, _| {
         if options.model == Kind::KMeans { (scales[column] / widest).max(0.03).sqrt() } else { 1.0 }
     });
     let shape = DMatrix::from_diagonal(&(&relative * ((width as f64).sqrt() / relative.norm())));
-    let guess = knob("PG", 0.25) * (options.components as f64).powf(-1.0 / width.max(2) as f64);
+    let guess = SPREAD * (options.components as f64).powf(-1.0 / width.max(2) as f64);
     let deviation = options.scale.map_or(guess, |scale| scale / widest);
-    let high = (-2.0 * noise(size).clamp(1e-4, 0.3).ln()).sqrt() * knob("PH", 0.7);
-    let law = options.law.published().unwrap_or(Law::LogUniform { low: knob("PL", 0.35), high });
+    // The band ends before a cluster's modulus sinks into the noise.
+    let high = 0.7 * (-2.0 * noise(size).clamp(1e-4, 0.3).ln()).sqrt();
+    let law = options.law.published().unwrap_or(Law::LogUniform { low: 0.7, high });
     let layout = options.layout.unwrap_or(if size >= 8 * width * width { Layout::Product } else { Layout::Dense });
     let frequencies = Frequencies::draw(law, layout, width, size, options.seed).mapped(&(shape / deviation));
     Ok(Plan { origin, scales, core_radius: 1.0, components: options.components, ..Plan::new(columns, frequencies) })

@@ -43,7 +43,3 @@ pub enum Error {
     #[error(transparent)]
     Sketch(#[from] sketchmix_sketch::Error),
 }
-
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().map_or(default, |v| v.parse().unwrap())
-}

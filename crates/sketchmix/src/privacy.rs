@@ -43,7 +43,9 @@ impl Privacy {
             ));
         }
         let rows = self.expected_rows.map_or(DEFAULT_ROWS, |rows| rows.max(1) as f64);
-        Ok(plan_from_bounds(columns, &self.bounds, options, |size| budget.feature_deviation(size) / rows)?)
+        Ok(plan_from_bounds(columns, &self.bounds, options, self.delta == 0.0, |size| {
+            budget.feature_deviation(size) / rows
+        })?)
     }
 
     /// Refuses a plan that would leak, and returns each column's bounds, if any were given.

@@ -6,16 +6,21 @@
 use super::grow::{Growth, grow, polish};
 use super::judge::Agreement;
 use super::space::Space;
+use super::stages::Stages;
 use super::summary::{Blob, Leftover, scale_rows};
 use nalgebra::{DMatrix, DVector};
 use sketchmix_atoms::{Atom, DiagonalGaussian, Dirac, FullGaussian, SphericalGaussian};
-use sketchmix_clompr::{Component, Decoder, Target, knob};
+use sketchmix_clompr::{Component, Decoder, Target};
 use sketchmix_models::Kind;
 
 /// See [`Decoder::descend`].
 pub(crate) const WIDENING: f64 = 0.06;
 /// With fewer rows per cluster than this, their sampling noise is worth fitting too.
 const AMPLE_ROWS: f64 = 300.0;
+/// A fit to independent privacy noise gets this far below it before it follows the noise itself.
+const ABSORBED_PRIVACY: f64 = 0.95;
+/// Tries at a sketch whose first decode is doubtful.
+const ATTEMPTS: u64 = 3;
 
 /// A mixture of Gaussians in the input's units, relative to the plan's origin.
 #[derive(Clone)]
@@ -35,9 +40,7 @@ impl Density {
         }
         // A small sketch cannot pin down full covariances, so it gets the richest family that it can.
         let affordable = |shape: usize| 2 * space.values.len() / (1 + dimension + shape);
-        let wanted =
-            knob("K", if kind == Kind::KMeans { (2 * components).max(48) } else { (2 * components).max(64) } as f64)
-                as usize;
+        let wanted = (2 * components).max(if kind == Kind::KMeans { 48 } else { 64 });
         let (full, least) = (affordable(dimension * (dimension + 1) / 2), components + 2);
         let rounded;
         let (space, atom, limit): (_, &dyn Atom, _) =
@@ -52,17 +55,34 @@ impl Density {
             };
 
         let measured = space.weighted_target();
-        let sampling = measured.noise - measured.privacy;
-        let enough = measured.privacy * knob("PE", 1.0)
-            + sampling * (space.sketch.effective_rows() / (knob("AMPLE", AMPLE_ROWS) * components as f64)).min(1.0);
-        let target = measured.target.with_moments(space.moment_weight());
-        let mut decoder = Decoder::new(&target, atom, seed);
-        grow(&mut decoder, Growth { limit, enough, widening: knob("WIDE", WIDENING) });
+        let privacy = space.privacy_variance() * measured.mean_weight;
+        let enough = privacy * ABSORBED_PRIVACY + (measured.noise - privacy) * share_of_noise(space, components);
+        let (growth, stages) = (Growth { limit, enough, widening: WIDENING }, Stages::new(space, true));
+        let target = measured.target.with_moments(space.moment_weight(stages.moment_features()));
+        let attempt = |attempt: u64| {
+            let seed = seed.wrapping_add(attempt << 24);
+            let mut decoder = Decoder::new(&target, atom, seed);
+            grow(&mut decoder, stages.start(atom, growth, seed), growth);
+            stages.clear_phantoms(atom, &mut decoder);
+            let misses_a_scale = stages.are_missed_by(atom, decoder.components());
+            (
+                Agreement { energy: target.energy(), misfit: decoder.misfit(), noise: measured.noise, misses_a_scale },
+                decoder,
+            )
+        };
+        let (mut agreement, mut decoder) = attempt(0);
+        for retry in 1..ATTEMPTS {
+            if agreement.is_doubtful() {
+                let rank =
+                    |(agreement, _): &(Agreement, Decoder)| (agreement.misses_a_scale, agreement.misfit.to_bits());
+                (agreement, decoder) = std::cmp::min_by_key((agreement, decoder), attempt(retry), rank);
+            }
+        }
         let (decoder, atom) = match as_points(&target, &decoder) {
             Some(points) => (points, &Dirac as &dyn Atom),
             None => (decoder, atom),
         };
-        let agreement = Agreement { energy: target.energy(), misfit: decoder.misfit(), noise: measured.noise };
+        agreement.misfit = decoder.misfit();
         blobs.extend(
             decoder
                 .into_mixture()
@@ -99,6 +119,14 @@ impl Density {
     }
 }
 
+/// How far below the sampling noise a fit should go.
+fn share_of_noise(space: &Space, components: usize) -> f64 {
+    let ampleness = (space.sketch.effective_rows() / (AMPLE_ROWS * components as f64)).min(1.0);
+    // With few directions or low frequencies, the noise lies in few modes, which a good fit absorbs.
+    let fineness = space.row_variances().sum::<f64>() / space.values.len() as f64;
+    ampleness * (space.dimension() as f64 / 8.0).min(1.0).powi(2) * fineness.powi(4)
+}
+
 /// The mixture as distinct point masses, if those explain the sketch down to rounding.
 ///
 /// Otherwise Lloyd would cut what is left of a point's width into duplicate centres.
@@ -112,6 +140,7 @@ fn as_points<'a>(target: &'a Target, decoder: &Decoder) -> Option<Decoder<'a>> {
     }
     for _ in 0..4 {
         polish(&mut points, 0.0);
+        points.merge_similar(10.0 * points.misfit() + 1e-10);
         points.prune(usize::MAX, 10.0 * points.misfit() + 1e-10);
     }
     polish(&mut points, 0.0);

@@ -5,6 +5,7 @@ use super::grow::{Growth, grow, polish, settle};
 use super::judge::Agreement;
 use super::reduce::Family;
 use super::space::Space;
+use super::stages::Stages;
 use super::summary::{Blob, covariance, denoised, factorise, row_squares};
 use crate::{Algorithm, Error};
 use nalgebra::{DMatrix, DVector};
@@ -85,28 +86,28 @@ impl<'a> Direct<'a> {
             Algorithm::Split => decoder = decoder.split(components),
             Algorithm::Auto => {
                 let growth = Growth { limit: 2 * components + 1, enough: 1.2 * measured.noise, widening: WIDENING };
-                grow(&mut decoder, growth);
+                grow(&mut decoder, Stages::new(&self.space, false).start(&*self.atom, growth, seed), growth);
                 settle(&mut decoder, Growth { limit: components, ..growth });
                 finish(&mut decoder);
             }
         }
-        let agreement = Agreement { energy: measured.target.energy(), misfit: decoder.misfit(), noise: measured.noise };
+        let agreement = Agreement::of(&measured, &decoder);
         (self.model(&decoder.into_mixture()), agreement)
     }
 
     /// The nearest best fit to `start`, if that explains the sketch to its noise level.
     pub(crate) fn improve(&self, start: &GaussianMixture) -> Option<GaussianMixture> {
-        let measured = self.space.weighted_target();
-        let target = measured.target.with_moments(self.space.moment_weight());
+        let mut measured = self.space.weighted_target();
+        measured.target = measured.target.with_moments(self.space.moment_weight(1.0));
         let component = |index: usize| Component {
             weight: start.weights[index],
             location: self.space.project(&start.means.column(index).into_owned()).data.into(),
             shape: self.atom.shape(&self.space.project_covariance(&start.covariances.matrix(index))),
         };
-        let mut decoder = Decoder::new(&target, &*self.atom, 0);
+        let mut decoder = Decoder::new(&measured.target, &*self.atom, 0);
         decoder.set_components((0..start.weights.len()).map(component).collect());
         polish(&mut decoder, WIDENING);
-        if !(Agreement { energy: 1.0, misfit: decoder.misfit(), noise: measured.noise }).is_within_noise() {
+        if !Agreement::of(&measured, &decoder).is_within_noise() {
             return None;
         }
         finish(&mut decoder);
@@ -170,7 +171,7 @@ impl<'a> Direct<'a> {
     }
 }
 
-/// Converges tightly, with no widening left to bias a mixture that fits.
+/// Converges tightly, with little widening left to bias a mixture that fits.
 fn finish(decoder: &mut Decoder) {
-    decoder.descend(Limits { iterations: 150, tolerance: 2e-5 }, 0.1 * WIDENING);
+    decoder.descend(Limits { iterations: 150, tolerance: 2e-5 }, 0.02 * WIDENING);
 }

@@ -1,9 +1,14 @@
 //! The default decoder's search: a mixture grows by splitting and by pursuit of the residual.
 
-use sketchmix_clompr::{Decoder, Limits, knob};
+use sketchmix_clompr::{Component, Decoder, Limits};
 
 const ROUND: Limits = Limits { iterations: 20, tolerance: 3e-3 };
 const POLISH: Limits = Limits { iterations: 50, tolerance: 1e-3 };
+/// Rounds beyond the doublings, which reuse the room that tidying frees.
+const SPARE_ROUNDS: u32 = 10;
+/// A component whose part in the misfit is below this share of the average does not matter to it.
+const SLIGHT: f64 = 0.1;
+const MOST_STALLS: usize = 2;
 /// Rounds that replace the weakest components, once a mixture has its final size.
 const REPLACEMENTS: usize = 8;
 
@@ -18,40 +23,50 @@ pub(crate) struct Growth {
     pub(crate) widening: f64,
 }
 
-/// Doubles the mixture from one component until it is large or good enough.
-pub(crate) fn grow(decoder: &mut Decoder, growth: Growth) {
+/// Doubles the mixture, from `start` or else from one component, until it is large or good enough.
+pub(crate) fn grow(decoder: &mut Decoder, start: Vec<Component>, growth: Growth) {
     let Growth { limit, enough, widening } = growth;
-    decoder.start_from_one();
+    if start.is_empty() {
+        decoder.start_from_one();
+    } else {
+        decoder.set_components(start);
+        decoder.blur(1.0);
+        decoder.descend(ROUND, widening);
+    }
     decoder.descend(ROUND, widening);
-    // Pruning can undo a round, so there are a few more rounds than doublings.
-    for _ in 0..limit.ilog2() + 4 {
-        if knob("V", 0.0) > 0.0 {
-            eprintln!(
-                "  K={} misfit/enough={:.2} misfit={:.3e}",
-                decoder.components().len(),
-                decoder.misfit() / enough,
-                decoder.misfit()
-            );
+    let (mut stalls, mut is_polished) = (0, false);
+    for _ in 0..limit.ilog2() + SPARE_ROUNDS {
+        if 8 * decoder.components().len() > 7 * limit {
+            polish(decoder, widening);
+            is_polished = true;
         }
-        if decoder.misfit() < enough || 8 * decoder.components().len() > 7 * limit {
+        let (before, kept) = (decoder.misfit(), decoder.components().to_vec());
+        if before < enough || stalls == MOST_STALLS {
             break;
         }
-        decoder.prune(limit, knob("PRUNE", 1e-3) * decoder.misfit());
+        // Room is freed by components that do far less than their share.
+        let share = before / kept.len() as f64;
+        decoder.merge_similar(SLIGHT * share);
+        decoder.prune(limit, SLIGHT * share);
         let count = decoder.components().len();
+        if 8 * count > 7 * limit {
+            decoder.set_components(kept);
+            break;
+        }
         enlarge(decoder, (count + 1).min(limit - count));
         decoder.descend(ROUND, widening);
-        if decoder.misfit() < 3.0 * enough {
+        if decoder.misfit() < 3.0 * enough || decoder.misfit() > 0.9 * before {
             decoder.descend(ROUND, widening);
         }
+        stalls += usize::from(decoder.misfit() > 0.9 * before && 2 * kept.len() > limit);
+        if decoder.misfit() < 1.2 * before {
+            is_polished = false;
+        } else {
+            decoder.set_components(kept);
+        }
     }
-    polish(decoder, widening);
-    if knob("V", 0.0) > 0.0 {
-        eprintln!(
-            "  end K={} misfit/enough={:.2} misfit={:.3e}",
-            decoder.components().len(),
-            decoder.misfit() / enough,
-            decoder.misfit()
-        );
+    if !is_polished {
+        polish(decoder, widening);
     }
 }
 
@@ -60,19 +75,17 @@ fn enlarge(decoder: &mut Decoder, room: usize) {
     let count = decoder.components().len();
     for _ in 0..room.div_ceil(16).min(8) {
         let mut found = decoder.find_atom();
-        // An atom that few features see can claim any weight.
-        found.weight = found.weight.min(0.5 / count as f64);
+        // An atom that few features see can claim any weight, and far out that would wreck the moments.
+        found.weight = found.weight.min(0.5 / count as f64).min(0.5 / decoder.remoteness(&found));
         decoder.set_components([decoder.components(), &[found]].concat());
     }
-    let splits = (room + count).saturating_sub(decoder.components().len());
-    let mut order: Vec<usize> = (0..count).collect();
-    if splits + 2 < count || splits < count / 2 + 1 {
-        let gains = decoder.local_gains();
-        order.sort_by(|&a, &b| gains[b].total_cmp(&gains[a]));
-    } else {
-        order.sort_by(|&a, &b| decoder.components()[b].weight.total_cmp(&decoder.components()[a].weight));
-    }
-    decoder.split_components(order.into_iter().take(splits));
+    // Splitting a component that already fits its cluster would only use up the room.
+    let gains = &decoder.local_gains()[..count];
+    let least = SLIGHT * gains.iter().map(|gain| gain.max(0.0)).sum::<f64>() / count as f64;
+    let mut needy: Vec<usize> = (0..count).filter(|&index| gains[index] >= least).collect();
+    needy.sort_by(|&a, &b| gains[b].total_cmp(&gains[a]));
+    needy.truncate((room + count).saturating_sub(decoder.components().len()));
+    decoder.split_components(needy);
 }
 
 /// Two descents, since the second starts with a fresh preconditioner and a lower widening.

@@ -1,12 +1,15 @@
 //! Whether a sketch can support an answer, and how well an answer explains it.
 
-use super::space::Space;
+use super::space::{Measured, Space};
 use crate::Error;
+use sketchmix_clompr::Decoder;
 use sketchmix_models::Kind;
 use sketchmix_sketch::Sketch;
 
 /// A decode that leaves more than this share of the signal unexplained is refused.
 const MOST_UNEXPLAINED: f64 = 0.3;
+/// Real data leaves less than this.
+const DOUBTFUL: f64 = 0.02;
 /// The share of rows beyond the plan's range that may go unexplained.
 const MOST_FAR: f64 = 0.02;
 const REPLAN: &str = "make a plan from rows that span the whole input (`sketchmix plan`), and sketch again with it";
@@ -20,10 +23,32 @@ pub(crate) struct Agreement {
     pub(crate) misfit: f64,
     /// Of the residual that the true distribution would leave.
     pub(crate) noise: f64,
+    /// Whether the coarsest features show rows that the mixture lacks.
+    pub(crate) misses_a_scale: bool,
 }
 
 impl Agreement {
-    pub(crate) const EXACT: Self = Self { energy: 1.0, misfit: 0.0, noise: 1e-11 };
+    pub(crate) const EXACT: Self = Self { energy: 1.0, misfit: 0.0, noise: 1e-11, misses_a_scale: false };
+
+    /// For a fit to all features at once.
+    pub(crate) fn of(measured: &Measured, decoder: &Decoder) -> Self {
+        Self {
+            energy: measured.target.energy(),
+            misfit: decoder.misfit(),
+            noise: measured.noise,
+            misses_a_scale: false,
+        }
+    }
+
+    /// The share of the energy left beyond the noise.
+    fn unexplained(self) -> f64 {
+        (self.misfit - self.noise) / self.energy
+    }
+
+    /// Whether another try might do much better.
+    pub(crate) fn is_doubtful(self) -> bool {
+        self.misses_a_scale || self.unexplained() > DOUBTFUL && !self.is_within_noise()
+    }
 
     pub(crate) fn is_within_noise(self) -> bool {
         self.misfit < 1.5 * self.noise
@@ -98,10 +123,12 @@ pub(crate) fn check_size(space: &Space, components: usize) -> Result<(), Error> 
 
 /// Refuses a density that misses much of the sketch.
 pub(crate) fn check_agreement(space: &Space, agreement: Agreement) -> Result<(), Error> {
-    let unexplained = (agreement.misfit - agreement.noise) / agreement.energy;
+    let unexplained = agreement.unexplained();
     let far: f64 = space.far.iter().map(|blob| blob.weight).sum();
     if far > MOST_FAR && unexplained > 0.02 * far.min(0.5).powi(2) && !agreement.is_within_noise() {
         refuse(format!("{:.0}% of the rows lie far outside the range that the plan covers; {REPLAN}", 100.0 * far))
+    } else if agreement.misses_a_scale && unexplained <= MOST_UNEXPLAINED {
+        refuse("some rows lie far from the rest, and the sketch does not show where; declare markers such as -9999 with --missing, or sketch again with a larger k".into())
     } else if unexplained > MOST_UNEXPLAINED || unexplained.is_nan() {
         let percent = 100.0 * (1.0 - unexplained).max(0.0);
         refuse(format!(

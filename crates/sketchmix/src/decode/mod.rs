@@ -8,6 +8,7 @@ mod judge;
 mod pca;
 mod reduce;
 pub(crate) mod space;
+mod stages;
 pub(crate) mod summary;
 
 use crate::{Algorithm, Error, Fit, Learner, Report};

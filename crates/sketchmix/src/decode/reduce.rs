@@ -4,11 +4,11 @@ use super::density::Density;
 use super::summary::row_squares;
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
-use sketchmix_clompr::knob;
 use sketchmix_models::{Covariances, GaussianMixture, Improve, KMeans, Kind, Points};
 
 const LLOYD_TOLERANCE: f64 = 1e-4;
 const EM_TOLERANCE: f64 = 3e-4;
+const FAILED_ESCAPES: u64 = 3;
 
 /// Few draws for trying many starts, and many for ranking and finishing the best.
 struct Draws {
@@ -20,8 +20,8 @@ impl Draws {
     fn new(density: &Density, components: usize, seed: u64) -> Self {
         // Wide tables get fewer draws, so that they take at most 128 MB.
         let most = (1 << 24) / density.width();
-        let many = (knob("MANY", 2048.0) as usize * components).clamp(8192, 49_152).max(192 * components).min(most);
-        Self { few: density.draw(many / knob("FEW", 8.0) as usize, seed), many: density.draw(many, !seed) }
+        let many = (2048 * components).clamp(8192, 49_152).max(192 * components).min(most);
+        Self { few: density.draw(many / 8, seed), many: density.draw(many, !seed) }
     }
 
     /// Converges each start on the few draws, and returns what `finish` makes of the best.
@@ -47,15 +47,15 @@ impl Draws {
 }
 
 fn starts(components: usize) -> usize {
-    (knob("STARTS", 160.0) as usize / components).clamp(2, 2 * components.min(8))
+    (160 / components).clamp(2, 2 * components.min(8))
 }
 
 /// Lloyd's steps, then escapes from local minima: add centres where the error is, and merge as many away.
-fn search(mut best: KMeans, points: &Points, failures: usize, seed: u64) -> (KMeans, f64) {
+fn search(mut best: KMeans, points: &Points, seed: u64) -> (KMeans, f64) {
     let count = best.weights.len();
     let mut score = best.converge(points, 40, LLOYD_TOLERANCE);
     let (mut extra, mut failed) = ((count / 6).max(2), 0);
-    for attempt in 0..4 * failures as u64 {
+    for attempt in 0..4 * FAILED_ESCAPES {
         let centres = best.means.column_iter().map(|centre| centre.into_owned()).collect();
         let mut trial = KMeans::extended(points, centres, count + extra, seed ^ (attempt << 48));
         trial.converge(points, 4, 0.0);
@@ -67,7 +67,7 @@ fn search(mut best: KMeans, points: &Points, failures: usize, seed: u64) -> (KMe
         if reached > score {
             (best, score) = (trial, reached);
         }
-        if failed == failures {
+        if failed == FAILED_ESCAPES {
             break;
         }
     }
@@ -102,7 +102,7 @@ pub(crate) fn centres(density: &Density, components: usize, scales: Option<DVect
         None => Draws::new(&scaled, components, seed),
     };
     let start = |index: u64| KMeans::seeded(&draws.few, components, seed ^ (index << 32));
-    let finish = |model, index: u64| search(model, &draws.many, knob("FAIL", 3.0) as usize, seed ^ (index << 40));
+    let finish = |model, index: u64| search(model, &draws.many, seed ^ (index << 40));
     let (mut model, _) = draws.best_of(starts(components), start, finish);
     let score = model.converge(&draws.many, 30, LLOYD_TOLERANCE / 20.0);
     if let Some(basis) = basis {
@@ -138,7 +138,7 @@ pub(crate) fn gaussians(
         let view = if own_units { &standardised } else { &draws.few };
         let mut centres = KMeans::seeded(view, components, seed);
         if index < 2 {
-            centres = search(centres, view, 3, seed).0;
+            centres = search(centres, view, seed).0;
         }
         centres.converge(view, 6, 1e-3);
         if own_units {

@@ -5,7 +5,7 @@ use super::summary::{
 };
 use nalgebra::{DMatrix, DVector};
 use num_complex::Complex64;
-use sketchmix_clompr::{Component, Target, knob};
+use sketchmix_clompr::{Component, Target};
 use sketchmix_frequencies::{Frequencies, Plan};
 use sketchmix_sketch::{Moments, Sketch};
 
@@ -94,6 +94,17 @@ impl<'a> Space<'a> {
         (0..images.ncols()).map(move |index| images.column(index).norm_squared())
     }
 
+    /// The same space with only the features at `indices`.
+    pub(crate) fn restricted(&self, frequencies: &DMatrix<f64>, indices: &[usize]) -> Self {
+        let values = indices.iter().map(|&index| self.values[index]).collect();
+        Self { frequencies: Frequencies::dense(frequencies.select_columns(indices)), values, ..self.clone() }
+    }
+
+    /// For each feature, the variance of one row's term.
+    pub(crate) fn row_variances(&self) -> impl Iterator<Item = f64> {
+        self.values.iter().map(|value| (1.0 - value.norm_sqr()).max(0.0))
+    }
+
     fn around(sketch: &'a Sketch, whole: Blob, correlations: DMatrix<f64>, mut values: Vec<Complex64>) -> Self {
         let plan = sketch.plan();
         values.iter_mut().zip(phases(plan, &whole.mean)).for_each(|(value, phase)| *value *= Complex64::cis(-phase));
@@ -118,11 +129,19 @@ impl<'a> Space<'a> {
 
     /// The features weighed by their precision.
     pub(crate) fn weighted_target(&self) -> Measured {
+        self.boosted_target(std::iter::repeat(1.0))
+    }
+
+    /// The same, with each weight multiplied by its factor.
+    pub(crate) fn boosted_target(&self, factors: impl Iterator<Item = f64>) -> Measured {
         let rows = self.sketch.effective_rows().max(1.0);
-        let variances = self.variances();
-        let least = knob("FLOOR", VARIANCE_FLOOR) / rows;
+        let (typical, least) = (1.0 / rows + self.privacy_variance(), VARIANCE_FLOOR / rows);
         self.measured(
-            variances.iter().map(|variance| (1.0 / rows + self.privacy_variance()) / (variance + least)).collect(),
+            self.variances()
+                .iter()
+                .zip(factors)
+                .map(|(variance, factor)| factor * typical / (variance + least))
+                .collect(),
         )
     }
 
@@ -133,21 +152,20 @@ impl<'a> Space<'a> {
 
     fn variances(&self) -> Vec<f64> {
         let (rows, privacy) = (self.sketch.effective_rows().max(1.0), self.privacy_variance());
-        self.values.iter().map(|value| (1.0 - value.norm_sqr()).max(0.0) / rows + privacy).collect()
+        self.row_variances().map(|variance| variance / rows + privacy).collect()
     }
 
     fn measured(&self, weights: Vec<f64>) -> Measured {
         let noise = weights.iter().zip(self.variances()).map(|(weight, variance)| weight * variance).sum::<f64>()
             / weights.len() as f64;
-        let privacy = self.privacy_variance() * weights.iter().sum::<f64>() / weights.len() as f64;
+        let mean_weight = weights.iter().sum::<f64>() / weights.len() as f64;
         let target =
             Target::new(&self.frequencies, &self.values, DVector::zeros(self.dimension()), self.correlations.clone());
-        Measured { target: target.with_weights(&weights), noise: noise + 1e-11, privacy }
+        Measured { target: target.with_weights(&weights), noise: noise + 1e-11, mean_weight }
     }
 
-    /// The weight that makes a moment count like one feature, or less if it has privacy noise.
-    pub(crate) fn moment_weight(&self) -> f64 {
-        let features = knob("MOM", 1.0);
+    /// The weight that makes a moment count like so many `features`, or less if it has privacy noise.
+    pub(crate) fn moment_weight(&self, features: f64) -> f64 {
         let scaled = scale_rows(
             self.whole.spread.clone(),
             &self.sketch.plan().scales.iter().map(|scale| scale.recip()).collect::<Vec<_>>(),
@@ -155,7 +173,7 @@ impl<'a> Space<'a> {
         let narrowest = (scaled.transpose() * scaled).symmetric_eigenvalues().min().max(1e-30);
         let noise = (moment_noise(self.sketch) / narrowest).powi(2);
         let base = 1.0 / self.sketch.effective_rows().max(1.0) + self.privacy_variance();
-        base / (base / features + noise * knob("PMN", 1.0)) / self.values.len() as f64
+        base / (base / features + noise) / self.values.len() as f64
     }
 
     /// The coordinates of a point given relative to the plan's origin.
@@ -202,8 +220,7 @@ impl<'a> Space<'a> {
 pub(crate) struct Measured {
     pub(crate) target: Target,
     pub(crate) noise: f64,
-    /// The part of `noise` that privacy added.
-    pub(crate) privacy: f64,
+    pub(crate) mean_weight: f64,
 }
 
 /// The plan's frequencies for coordinates along the columns of `spread`, which is in the input's units.
