@@ -62,7 +62,7 @@ impl Scores {
     /// Softmax, to about 1e-7: differences from the best score are exponentiated in `f32`.
     pub(crate) fn normalise(&mut self) {
         dispatch!(self.isa.level(), simd => {
-            let (mut totals, mut narrow) = ([0.0; TILE], [0.0_f32; TILE]);
+            let (mut totals, mut narrow) = ([0.0_f64; TILE], [0.0_f32; TILE]);
             for scores in lanes_mut(&mut self.table) {
                 narrow.iter_mut().zip(scores.iter().zip(&self.best)).for_each(|(gap, (score, best))| *gap = (score - best) as f32);
                 for gap in vectors_mut(&mut narrow) {
@@ -73,14 +73,17 @@ impl Scores {
                     *total += *score;
                 }
             }
-            let sums = totals.map(|total: f64| total.max(1.0) as f32);
+            let mut sums = [0.0; TILE];
+            for (sum, total) in sums.iter_mut().zip(&mut totals) {
+                (*sum, *total) = (total.max(1.0) as f32, total.max(1.0).recip());
+            }
             for (log, sum) in vectors_mut(&mut narrow).iter_mut().zip(vectors(&sums)) {
                 ln(load(simd, sum)).store_array(log);
             }
             self.best.iter_mut().zip(narrow).for_each(|(best, log)| *best += f64::from(log));
-            let inverses = totals.map(|total| total.max(1.0).recip());
+
             for shares in lanes_mut(&mut self.table) {
-                shares.iter_mut().zip(&inverses).for_each(|(share, inverse)| *share *= inverse);
+                shares.iter_mut().zip(&totals).for_each(|(share, inverse)| *share *= inverse);
             }
         });
     }

@@ -32,11 +32,15 @@ impl Tile {
     pub(crate) fn load<T: Real>(&mut self, isa: Isa, values: &[T], weights: Option<&[f64]>) {
         let dimension = self.values.rows();
         let columns = lanes_mut(&mut self.values);
+        // Eight rows at a time fill one cache line of each column.
         for (group, rows) in values.chunks(8 * dimension).enumerate() {
             if rows.len() == 8 * dimension {
-                let rows: [&[T]; 8] = std::array::from_fn(|row| &rows[row * dimension..][..dimension]);
+                let mut eight = [&rows[..dimension]; 8];
+                eight.iter_mut().enumerate().for_each(|(row, values)| *values = &rows[row * dimension..][..dimension]);
                 for (index, column) in columns[..dimension].iter_mut().enumerate() {
-                    column.as_chunks_mut::<8>().0[group] = rows.map(|row| row[index].into());
+                    for (out, row) in column[8 * group..][..8].iter_mut().zip(eight) {
+                        *out = row[index].into();
+                    }
                 }
             } else {
                 rows.iter()
@@ -52,6 +56,10 @@ impl Tile {
             }
         });
         let rows = values.len() / dimension;
+        if rows == TILE && weights.is_none() && probes.iter().fold(true, |all, &probe| all & (probe == 0.0)) {
+            self.weights = [1.0; TILE];
+            return;
+        }
         for (row, (weight, probe)) in self.weights.iter_mut().zip(probes).enumerate() {
             *weight = if row < rows && probe == 0.0 { weights.map_or(1.0, |weights| weights[row]) } else { 0.0 };
             if *weight == 0.0 {
@@ -65,7 +73,7 @@ impl Tile {
         out.reshape(centre.len(), TILE);
         dispatch!(isa.level(), _ => {
             for ((out, column), centre) in lanes_mut(out).iter_mut().zip(lanes(&self.values)).zip(centre) {
-                *out = column.map(|value| value - centre);
+                out.iter_mut().zip(column).for_each(|(out, value)| *out = value - centre);
             }
         });
     }

@@ -1,7 +1,7 @@
 //! The plan for a pilot.
 
 use crate::projection::leading_subspace;
-use crate::spread::{bulk, column_spreads, quantile, second_moment, shaping, within_clusters};
+use crate::spread::{bulk, column_spreads, quantile, robust_covariance, shaping, within_clusters};
 use crate::{Error, Pilot, PlanOptions, RadialLaw, estimate_variance};
 use nalgebra::{DMatrix, DVector};
 use sketchmix_frequencies::{Frequencies, Law, Layout, MAX_FULL_MOMENT_COLUMNS, Plan};
@@ -183,9 +183,10 @@ fn law_and_shape(
 /// little for narrow directions.
 fn cluster_shape(points: &DMatrix<f64>, options: &PlanOptions) -> DMatrix<f64> {
     let rows = CLUSTERED_ROWS.max(16 * options.components).max(40 * points.nrows()).min(points.ncols());
-    let points = bulk(&points.columns(0, rows).into_owned());
+    let sample = points.columns(0, rows).into_owned();
+    let (points, total) = (bulk(&sample), robust_covariance(sample));
     let count = options.components.max(3).min(points.ncols().div_ceil(4));
-    let total = second_moment(&points);
+
     let within = within_clusters(&points, &DMatrix::identity(points.nrows(), points.nrows()), count, options.seed);
     if is_euclidean(options.model) {
         return shaping(within, &total, 0.25);
@@ -197,9 +198,13 @@ fn cluster_shape(points: &DMatrix<f64>, options: &PlanOptions) -> DMatrix<f64> {
 
 /// A size that follows the number of parameters, as a product whose factors fill whole vectors.
 pub(crate) fn default_size(options: &PlanOptions, rank: usize) -> usize {
-    let per_parameter = if is_euclidean(options.model) { 20 } else { 80 };
+    let (per_parameter, least) = match options.model {
+        Kind::KMeans | Kind::Pca => (20, 2048),
+        Kind::GmmFull | Kind::Gllim => (120, 12_800),
+        Kind::Stable => (80, 8192),
+        _ => (80, 2048),
+    };
     let components = if options.model == Kind::Pca { 1 } else { options.components };
-    let least = if matches!(options.model, Kind::Stable | Kind::Gllim | Kind::GmmFull) { 8192 } else { 2048 };
     let wanted = (per_parameter * components * rank).clamp(least, 32_768);
     let side = (wanted / 2).isqrt().max((2 * rank).min(128)).next_multiple_of(16);
     2 * side * side

@@ -41,9 +41,8 @@ pub fn plan_from_bounds(
     let most = crate::automatic::default_size(options, width);
     let least = (4 * options.components * width).max(288).min(most);
     let tolerable = if is_pure { LAPLACE_NOISE } else { GAUSSIAN_NOISE };
-    let fitting = (12..=128)
-        .step_by(4)
-        .map(|side| 2 * side * side)
+    let fitting = (3..33)
+        .map(|quarter| 32 * quarter * quarter)
         .rfind(|&size| (least..=most).contains(&size) && noise(size) <= tolerable);
     let size = options.size.or(fitting).unwrap_or(least);
 

@@ -29,16 +29,30 @@ pub(crate) fn column_spreads(pilot: &Pilot) -> (Vec<f64>, Vec<f64>) {
     (0..pilot.width).into_par_iter().with_min_len(16).map(spread).unzip()
 }
 
-/// `points` (one per column) without those far beyond the rest, which would each take a cluster.
-pub(crate) fn bulk(points: &DMatrix<f64>) -> DMatrix<f64> {
+/// The norm of each point, and the norm beyond which one is far from the rest.
+fn norms_and_fence(points: &DMatrix<f64>) -> (Vec<f64>, f64) {
     let norms: Vec<f64> = points.column_iter().map(|point| point.norm()).collect();
-    let fence = 4.0 * quantile(&mut norms.clone(), 0.9);
-    let near: Vec<usize> = (0..norms.len()).filter(|&index| norms[index] <= fence || fence == 0.0).collect();
-    points.select_columns(&near)
+    let typical = quantile(&mut norms.clone(), 0.9);
+    (norms, if typical > 0.0 { 4.0 * typical } else { f64::INFINITY })
 }
 
-pub(crate) fn second_moment(points: &DMatrix<f64>) -> DMatrix<f64> {
+/// `points` (one per column) without those far beyond the rest, which would each take a cluster.
+pub(crate) fn bulk(points: &DMatrix<f64>) -> DMatrix<f64> {
+    let (norms, fence) = norms_and_fence(points);
+    points.select_columns(&(0..norms.len()).filter(|&index| norms[index] <= fence).collect::<Vec<_>>())
+}
+
+fn second_moment(points: &DMatrix<f64>) -> DMatrix<f64> {
     points * points.transpose() / points.ncols() as f64
+}
+
+/// The covariance of `points`, with the far ones pulled in.
+pub(crate) fn robust_covariance(mut points: DMatrix<f64>) -> DMatrix<f64> {
+    let (_, fence) = norms_and_fence(&points);
+    points.column_iter_mut().for_each(|mut point| point *= (fence / point.norm()).min(1.0));
+    let mean = points.column_mean();
+    points.column_iter_mut().for_each(|mut point| point -= &mean);
+    second_moment(&points)
 }
 
 /// The pooled covariance of `count` clusters of `points`, found by Lloyd's steps after `map`.
@@ -78,9 +92,9 @@ pub(crate) fn shaping(within: DMatrix<f64>, total: &DMatrix<f64>, power: f64) ->
     let variance = |(axis, within): (usize, &f64)| {
         let axis = eigen.eigenvectors.column(axis);
         match axis.dot(&(total * axis)) {
-            flat if flat <= 1e-13 * total.trace() => 0.0,
+            flat if flat <= 1e-12 * total.trace() => 0.0,
             // Clusters with no width along this axis need only be told apart.
-            total if *within < 1e-20 * total => 0.02 * total,
+            total if *within < 1e-20 * total + 1e-13 * eigen.eigenvalues.max() => 0.02 * total,
             // Single-precision decoding resolves about five decades.
             total => within.max(1e-10 * total),
         }

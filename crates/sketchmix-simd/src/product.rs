@@ -118,7 +118,13 @@ impl<S: Simd, T: Copy + Default, const TRANSPOSED: bool> Tiles<'_, S, T, TRANSPO
             }
         } else {
             let depth = self.right.rows();
-            let left: [&[T]; HEIGHT] = std::array::from_fn(|i| &self.left.row(row + i)[..depth]);
+            // Not `array::from_fn`, which is not inlined into code for another instruction set.
+            let (mut left, stride) = ([&[][..]; HEIGHT], self.left.stride());
+            let rows = &self.left.as_slice()[row * stride..][..HEIGHT * stride];
+            assert!(depth <= stride);
+            for (index, left) in left.iter_mut().enumerate() {
+                *left = &rows[index * stride..][..depth];
+            }
             for (step, right) in (0..depth).zip(right_rows) {
                 add_outer_product(simd, &mut sums, |i| left[i][step], &right[column..]);
             }

@@ -28,6 +28,8 @@ pub(crate) struct Density {
     pub(crate) blobs: Vec<Blob>,
     /// Added to every blob.
     pub(crate) leftover: Leftover,
+    /// The rows that it was decoded from, which bound how exact it is.
+    pub(crate) rows: u64,
 }
 
 impl Density {
@@ -36,7 +38,7 @@ impl Density {
         let (dimension, mut blobs) = (space.dimension(), space.far.clone());
         if dimension == 0 {
             blobs.push(space.whole.clone());
-            return (Self { blobs, leftover: space.leftover.clone() }, Agreement::EXACT);
+            return (Self { blobs, leftover: space.leftover.clone(), rows: space.sketch.rows() }, Agreement::EXACT);
         }
         // A small sketch cannot pin down full covariances, so it gets the richest family that it can.
         let affordable = |shape: usize| 2 * space.values.len() / (1 + dimension + shape);
@@ -89,7 +91,7 @@ impl Density {
                 .iter()
                 .map(|component| space.lift(component, &atom.spread(&component.shape, dimension))),
         );
-        (Self { blobs, leftover: space.leftover.clone() }, agreement)
+        (Self { blobs, leftover: space.leftover.clone(), rows: space.sketch.rows() }, agreement)
     }
 
     pub(crate) fn width(&self) -> usize {
@@ -108,14 +110,18 @@ impl Density {
             mean: blob.mean.component_mul(factors),
             spread: scale_rows(blob.spread.clone(), factors.as_slice()),
         };
-        Self { blobs: self.blobs.iter().map(scaled).collect(), leftover: Leftover::none(factors.len()) }
+        Self {
+            blobs: self.blobs.iter().map(scaled).collect(),
+            leftover: Leftover::none(factors.len()),
+            rows: self.rows,
+        }
     }
 
     /// The density, without its leftover, in the coordinates `map`·(row − `centre`).
     pub(crate) fn mapped(&self, map: &DMatrix<f64>, centre: &DVector<f64>) -> Self {
         let mapped =
             |blob: &Blob| Blob { weight: blob.weight, mean: map * (&blob.mean - centre), spread: map * &blob.spread };
-        Self { blobs: self.blobs.iter().map(mapped).collect(), leftover: Leftover::none(map.nrows()) }
+        Self { blobs: self.blobs.iter().map(mapped).collect(), leftover: Leftover::none(map.nrows()), rows: self.rows }
     }
 }
 

@@ -106,7 +106,7 @@ impl<'a> Direct<'a> {
         };
         let mut decoder = Decoder::new(&measured.target, &*self.atom, 0);
         decoder.set_components((0..start.weights.len()).map(component).collect());
-        polish(&mut decoder, WIDENING);
+        polish(&mut decoder, 0.15 * WIDENING);
         if !Agreement::of(&measured, &decoder).is_within_noise() {
             return None;
         }

@@ -8,6 +8,8 @@ const POLISH: Limits = Limits { iterations: 50, tolerance: 1e-3 };
 const SPARE_ROUNDS: u32 = 10;
 /// A component whose part in the misfit is below this share of the average does not matter to it.
 const SLIGHT: f64 = 0.1;
+/// A sketch this noisy, as those of few rows are, gains nothing from a long polish.
+const COARSE_NOISE: f64 = 5e-5;
 const MOST_STALLS: usize = 2;
 /// Rounds that replace the weakest components, once a mixture has its final size.
 const REPLACEMENTS: usize = 8;
@@ -65,7 +67,9 @@ pub(crate) fn grow(decoder: &mut Decoder, start: Vec<Component>, growth: Growth)
             decoder.set_components(kept);
         }
     }
-    if !is_polished {
+    if !is_polished && decoder.misfit() < enough && enough > COARSE_NOISE {
+        decoder.descend(ROUND, widening);
+    } else if !is_polished {
         polish(decoder, widening);
     }
 }

@@ -57,10 +57,15 @@ impl<'a> Decoding<'a> {
             |(variance, scale): (&f64, &f64)| if *variance > 1e-12 { variance.sqrt() * scale } else { *scale };
         let deviations =
             || sketch.moments().variances().iter().zip(&plan.scales).map(deviation).collect::<Vec<_>>().into();
+        // A narrower variance than the misfit can rule out would be a guess, and costly if wrong.
+        let doubt = density.as_ref().map_or(0.0, |(_, agreement)| agreement.misfit / agreement.energy);
+        let floor = |length: f64, variance: f64| {
+            VARIANCE_FLOOR.max(if variance > 0.0 { doubt.min(0.01) } else { 0.0 }) * length * length
+        };
         let family = Family {
             kind: if kind == Kind::Gllim { Kind::GmmFull } else { kind },
             known: learner.plan.covariance.as_ref().filter(|_| kind == Kind::GmmKnown),
-            variance_floor: space.resolutions().map(|length| VARIANCE_FLOOR * length * length),
+            variance_floor: space.resolutions().zip_map(&sketch.moments().variances(), floor),
         };
         Ok(Self {
             learner,

@@ -20,7 +20,11 @@ impl Draws {
     fn new(density: &Density, components: usize, seed: u64) -> Self {
         // Wide tables get fewer draws, so that they take at most 128 MB.
         let most = (1 << 24) / density.width();
-        let many = (2048 * components).clamp(8192, 49_152).max(192 * components).min(most);
+        let many = (2048 * components)
+            .clamp(8192, 49_152)
+            .min(density.rows.saturating_mul(3) as usize)
+            .max(192 * components)
+            .min(most);
         Self { few: density.draw(many / 8, seed), many: density.draw(many, !seed) }
     }
 
