@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
+from scipy.special import softmax
 
 Array = NDArray[np.float64]
 CACHE = Path(__file__).resolve().parents[1] / "data"
@@ -163,7 +165,7 @@ def stable(seed: int, rows: int, d: int = 10, alphas: Array = STABLE_ALPHAS) -> 
 
 
 def folded(seed: int, rows: int, d: int, k: int) -> tuple[Array, Array]:
-    """Inputs from separated Gaussians beside two noisy affine targets, and the targets without noise."""
+    """Inputs from separated Gaussians beside two noisy affine targets, and the true model's predictions."""
     random = np.random.default_rng(seed)
     centres: list[Array] = []
     while len(centres) < k:
@@ -173,5 +175,14 @@ def folded(seed: int, rows: int, d: int, k: int) -> tuple[Array, Array]:
     slopes, intercepts = random.normal(size=(k, 2, d)), random.normal(0, 3, (k, 2))
     labels = random.integers(k, size=rows)
     inputs = np.array(centres)[labels] + random.standard_normal((rows, d))
-    exact = np.einsum("ntd,nd->nt", slopes[labels], inputs) + intercepts[labels]
-    return np.hstack([inputs, exact + random.normal(0, 0.3, exact.shape)]), exact
+    maps = np.einsum("ktd,nd->nkt", slopes, inputs) + intercepts
+    shares = softmax(-0.5 * cdist(inputs, centres, "sqeuclidean"), axis=1)
+    targets = maps[np.arange(rows), labels] + random.normal(0, 0.3, (rows, 2))
+    return np.hstack([inputs, targets]), np.einsum("nk,nkt->nt", shares, maps)
+
+
+def distinct(name: str, rows: Array) -> Array:
+    """The rows without the repeats of mfcc, which change no optimum and only slow the references."""
+    if name != "mfcc":
+        return rows
+    return rows[np.sort(np.unique(rows[:, 0] + rows[:, 1] * np.pi, return_index=True)[1])]

@@ -25,6 +25,11 @@ pub fn predict(arguments: args::Predict) -> Result<(), Error> {
         text: arguments.keep.clone(),
         ..arguments.reading.options()
     };
+    if let Some(name) = arguments.keep.iter().find(|name| columns.names().contains(name)) {
+        return Err(Error::Options(format!(
+            "--keep {name} clashes with a column that predict writes; rename it in the input"
+        )));
+    }
     let (mut source, mut incomplete) = (open(&arguments.inputs, &options)?, 0);
     write_to(arguments.output.as_deref(), |out| {
         out.write_all(&Lines::header(&[&arguments.keep[..], &columns.names()].concat()))?;
@@ -126,7 +131,7 @@ pub fn score(arguments: args::Score) -> Result<(), Error> {
         &mut progress(),
         |batch| with_values!(batch, values => score.add(&model, values, batch.weights.as_deref())),
     )?;
-    print(score.value()?)?;
+    print(format_args!("{:?}", score.value()?))?;
     note(format!("the {} of {} rows; {} were skipped", tables::measure(model.kind()), score.rows, score.skipped));
     Ok(())
 }

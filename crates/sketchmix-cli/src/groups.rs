@@ -1,6 +1,7 @@
 //! A folder with one sketch per group.
 
-use sketchmix::{Error, Sketch, save_sketch};
+use crate::output::note;
+use sketchmix::{Error, Guarantee, Sketch, save_sketch};
 use std::collections::{BTreeMap, HashMap};
 use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
@@ -16,6 +17,17 @@ pub fn save(groups: &BTreeMap<String, Sketch>, folder: &Path) -> Result<(), Erro
         let stem = stem(key, spellings[&key.to_ascii_lowercase()] > 1);
         save_sketch(sketch, folder.join(format!("{stem}.{EXTENSION}")))?;
     }
+    note(format!("wrote {} sketches to {}", groups.len(), folder.display()));
+    let others = expand(&[folder.into()]).map_or(0, |all| all.len().saturating_sub(groups.len()));
+    if others > 0 {
+        note(format!("the folder also holds {others} earlier sketches, which decoding or merging it will include"));
+    }
+    groups
+        .values()
+        .next()
+        .and_then(Guarantee::of)
+        .into_iter()
+        .for_each(|guarantee| note(format!("the first is {guarantee}")));
     Ok(())
 }
 

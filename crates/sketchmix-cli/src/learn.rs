@@ -55,7 +55,6 @@ pub fn sketch(arguments: args::Sketch, seed: u64) -> Result<(), Error> {
     let skipped = if by.is_some() {
         let sketches = learner.sketch_groups(&mut source, plan.as_ref(), keys, &mut progress())?;
         groups::save(&sketches, output)?;
-        note(format!("wrote {} sketches to {}", sketches.len(), output.display()));
         sketches.values().map(|sketch| sketch.sums().skipped).sum()
     } else {
         let sketch = learner.sketch_source(&mut source, plan.as_ref(), &mut progress())?;

@@ -25,7 +25,13 @@ fn main() -> ExitCode {
         Err(Error::Io(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(error) => {
             let _ = writeln!(std::io::stderr(), "error: {error}");
-            let usage = matches!(error, Error::Options(_) | Error::Plan(sketchmix::planner::Error::Option(_)));
+            let usage = matches!(
+                error,
+                Error::Options(_)
+                    | Error::Plan(sketchmix::planner::Error::Option(_))
+                    | Error::Sketch(sketchmix::SketchError::Decay(_))
+                    | Error::Privacy(sketchmix::PrivacyError::Epsilon(_) | sketchmix::PrivacyError::Delta(_))
+            );
             ExitCode::from(if usage { 2 } else { 1 })
         }
     }

@@ -227,7 +227,10 @@ impl Reading {
 pub fn open(inputs: &[PathBuf], options: &ReadOptions) -> Result<Source, Error> {
     let source = Source::open(inputs, options)?;
     if options.columns.is_none() && !source.left_out().is_empty() {
-        note(format!("left out these columns, which are text, empty or a row index: {}", source.left_out().join(", ")));
+        note(format!(
+            "left out these columns, which are text, true or false, empty or a row index: {}",
+            source.left_out().join(", ")
+        ));
     }
     Ok(source)
 }

@@ -15,7 +15,7 @@ pub fn measure(kind: Kind) -> &'static str {
 pub fn number(value: f64) -> String {
     match value.abs() {
         0.0 => "0".into(),
-        size if (1e-3..1e13).contains(&size) => {
+        size if (1e-3..1e20).contains(&size) => {
             format!("{value:.*}", (4.0 - size.log10().floor()).clamp(0.0, 5.0) as usize)
         }
         _ => format!("{value:.4e}"),

@@ -1,6 +1,8 @@
 //! The three published decoders.
 
 use crate::Decoder;
+use nalgebra::DMatrix;
+use sketchmix_atoms::DiagonalGaussian;
 use sketchmix_lbfgs::Limits;
 
 const ROUND: Limits = Limits { iterations: 15, tolerance: 1e-3 };
@@ -19,11 +21,19 @@ impl Decoder<'_> {
 
     /// Doubles the atoms ⌈log₂ `count`⌉ times and keeps `count`. It is the quickest for large counts.
     pub fn split(mut self, count: usize) -> Self {
-        self.start_from_one();
-        self.descend(ROUND, 0.0);
-        while self.components.len() < count {
-            self.split_components(0..self.components.len());
-            self.descend(Limits { iterations: 60, ..ROUND }, 0.0);
+        // An atom of fixed shape cannot stand for several clusters, so Gaussians do until the end.
+        let is_fixed = self.atom.shape(&DMatrix::identity(self.target.dimension(), self.target.dimension())).is_empty();
+        let mut tree = Decoder::new(self.target, if is_fixed { &DiagonalGaussian } else { self.atom }, 0);
+        tree.start_from_one();
+        tree.descend(ROUND, 0.0);
+        while tree.components.len() < count {
+            tree.split_components(0..tree.components.len());
+            tree.descend(Limits { iterations: 60, ..ROUND }, 0.0);
+        }
+        self.components = tree.components;
+        if is_fixed {
+            self.components.iter_mut().for_each(|component| component.shape.clear());
+            self.descend(ROUND, 0.0);
         }
         self.fit_weights(count);
         self.finish()

@@ -46,16 +46,17 @@ impl Decoder<'_> {
 
     /// One standard deviation along the axis that is widest as the frequencies measure it.
     ///
-    /// A family of fixed shape takes the axis along which the residual asks for more variance.
+    /// A fixed or round shape has no widest axis, so it takes the axis along which the residual asks for more variance.
     fn widest_axis(&self, component: &Component, covariance: &DMatrix<f64>) -> DVector<f64> {
         let (target, probe) = (self.target, &self.target.probe);
-        if component.shape.is_empty() {
+        if component.shape.len() < covariance.nrows() {
             let (mut waves, mut terms) = (Waves::default(), vec![0.0; probe.slots()]);
-            let envelope = target.envelope(self.atom, &[]);
+            let envelope = target.envelope(self.atom, &component.shape);
             waves.set(probe, [&component.location[..]].into_iter());
             waves.correlate(probe, 0, &envelope, &target.weighted(&self.residual), &mut terms);
             let (axis, response) = (leading_axis(-probe.outer_sum(&terms)), target.response(&envelope));
-            return &axis * (response.total / axis.dot(&(response.outer * &axis)).max(1e-30)).sqrt();
+            let resolved = response.total / axis.dot(&(response.outer * &axis)).max(1e-30);
+            return &axis * if component.shape.is_empty() { resolved } else { covariance[(0, 0)] }.sqrt();
         }
         let spread = self.atom.spread(&component.shape, covariance.nrows());
         &spread * leading_axis(spread.transpose() * probe.outer_sum(target.weights.row(0)) * &spread)

@@ -91,6 +91,11 @@ impl Source {
         &self.selection.left_out
     }
 
+    /// Whether the columns were chosen by what they hold, and not named by the caller.
+    pub fn chose_columns(&self) -> bool {
+        self.options.columns.is_none()
+    }
+
     /// The next rows, a few megabytes of them, or `None` after the last. An error ends the source.
     pub fn next_batch(&mut self) -> Result<Option<Batch>, Error> {
         self.advance().inspect_err(|_| {

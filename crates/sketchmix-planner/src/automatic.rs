@@ -1,7 +1,8 @@
 //! The plan for a pilot.
 
+use crate::ladder::{WIDEST_CORE, ladder};
 use crate::projection::leading_subspace;
-use crate::spread::{bulk, column_spreads, quantile, robust_covariance, shaping, within_clusters};
+use crate::spread::{bulk, bulk_and_extent, column_spreads, pulled_in, robust_covariance, shaping, within_clusters};
 use crate::{Error, Pilot, PlanOptions, RadialLaw, estimate_variance};
 use nalgebra::{DMatrix, DVector};
 use sketchmix_frequencies::{Frequencies, Law, Layout, MAX_FULL_MOMENT_COLUMNS, Plan};
@@ -13,8 +14,10 @@ const CLUSTERED_ROWS: usize = 2048;
 const NARROWEST_COLUMN: f64 = 1.0 / 10.0;
 /// How much further than its pilot an open-ended input may reach.
 const OPEN_REACH: f64 = 128.0;
-/// The core spans at most this many cluster widths.
-const WIDEST_CORE: f64 = 1e6;
+/// Far rows shape the projection too, but only so much that single precision still sees the rest.
+const OUTLIER_SLACK: f64 = 30.0;
+/// Squares of lengths in these units stay within the range of `f64`.
+const UNITS: std::ops::Range<f64> = 1e-100..1e100;
 
 /// The plan for the rows that `pilot` was drawn from.
 pub fn plan(columns: Vec<String>, pilot: &Pilot, options: &PlanOptions) -> Result<Plan, Error> {
@@ -23,8 +26,12 @@ pub fn plan(columns: Vec<String>, pilot: &Pilot, options: &PlanOptions) -> Resul
     if pilot.is_empty() || pilot.width != width {
         return Err(Error::NoRows);
     }
+    let rank = rank(options, width, pilot.open_ended);
     let (origin, deviations) = column_spreads(pilot);
-    let (units, unit_length) = column_scales(&deviations, options);
+    let (units, unit_length) = column_scales(&deviations, rank == width, options);
+    if let Some(column) = (0..width).find(|&column| !UNITS.contains(&units[column])) {
+        return Err(Error::Unit { column: columns[column].clone(), deviation: deviations[column] });
+    }
     let rows = pilot.first(usize::MAX);
     let mut points = DMatrix::from_column_slice(width, rows.len() / width, rows);
     for point in points.as_mut_slice().chunks_exact_mut(width) {
@@ -33,15 +40,14 @@ pub fn plan(columns: Vec<String>, pilot: &Pilot, options: &PlanOptions) -> Resul
         }
     }
     let reach = if pilot.open_ended { OPEN_REACH } else { 1.0 };
-    let extent = near_maximum(points.column_iter().map(|point| point.amax()).collect()).max(1.0) * reach;
+    let (bulk_size, extent) = bulk_and_extent(points.column_iter().map(|point| point.amax()).collect());
 
-    let rank = rank(options, width);
-    let basis = (rank < width).then(|| leading_subspace(&bulk(&points), rank, options.seed));
+    let basis = (rank < width).then(|| leading_subspace(&pulled_in(points.clone(), OUTLIER_SLACK), rank, options.seed));
     if let Some(basis) = &basis {
         points = basis.transpose() * points;
     }
     let (law, shape) = law_and_shape(&points, &units, unit_length, basis.as_ref(), options)?;
-    let core_radius = (4.0 * extent).min(WIDEST_CORE / shape.amax()).max(8.0);
+    let core_radius = ((8.0 * bulk_size).max(1.5 * extent) * reach).min(WIDEST_CORE / shape.amax()).max(8.0);
 
     let mut ladder = match law {
         Law::LogUniform { low, .. } if options.scale.is_none() => ladder(&(&shape * &points), low, reach, options),
@@ -73,32 +79,6 @@ pub fn plan(columns: Vec<String>, pilot: &Pilot, options: &PlanOptions) -> Resul
     })
 }
 
-/// Dense frequencies below the band's `low` radius, down to the extent of the shaped `points`.
-///
-/// Octaves that only the tails need get few. Those that span the bulk must place all its clusters.
-fn ladder(points: &DMatrix<f64>, low: f64, reach: f64, options: &PlanOptions) -> DMatrix<f64> {
-    let rank = points.nrows();
-    let mut lengths: Vec<f64> = points.column_iter().map(|point| point.norm() / (rank as f64).sqrt()).collect();
-    let bulk = quantile(&mut lengths, 0.9).max(1.0) * reach.sqrt();
-    let extent = near_maximum(lengths).max(1.0) * reach;
-    let rungs = |length: f64, per_octave: usize, seed: u64| {
-        let lowest = 1.5 / length.min(WIDEST_CORE);
-        let count = ((low / lowest).log2().round().max(0.0) as usize * per_octave).next_multiple_of(16);
-        Frequencies::draw(Law::LogUniform { low: lowest, high: low }, Layout::Dense, rank, count, seed)
-    };
-    let mut ladder = rungs(extent, if extent > 100.0 { 2 * rank + 12 } else { rank + 6 }, !options.seed);
-    ladder.extend(
-        &rungs(bulk * (bulk / 5.0).clamp(1.0, 4.0), (options.components * (rank + 1) / 2).min(512), !options.seed ^ 1)
-            .dense,
-    );
-    ladder.dense
-}
-
-/// The largest value, less one in 4,000: rarer rows are left to the far shells.
-fn near_maximum(mut values: Vec<f64>) -> f64 {
-    quantile(&mut values, 1.0 - 2.5e-4)
-}
-
 fn is_euclidean(model: Kind) -> bool {
     matches!(model, Kind::KMeans | Kind::Pca)
 }
@@ -108,27 +88,26 @@ fn is_isotropic(options: &PlanOptions) -> bool {
 }
 
 /// Each column's unit, and the length in a user's `scale` that one such unit stands for.
-fn column_scales(deviations: &[f64], options: &PlanOptions) -> (Vec<f64>, f64) {
+fn column_scales(deviations: &[f64], keeps_all: bool, options: &PlanOptions) -> (Vec<f64>, f64) {
     let widest =
         Some(deviations.iter().copied().fold(0.0, f64::max)).filter(|widest| widest.is_normal()).unwrap_or(1.0);
     let own_units = options.standardize || !(is_euclidean(options.model) || is_isotropic(options));
     let unit = |&deviation: &f64| match deviation.is_normal() {
         true if own_units => deviation,
         // In a projection, raising small columns would let their noise displace real directions.
-        true if !is_isotropic(options) && rank(options, deviations.len()) == deviations.len() => {
-            widest.min(deviation / NARROWEST_COLUMN)
-        }
+        true if !is_isotropic(options) && keeps_all => widest.min(deviation / NARROWEST_COLUMN),
         _ => widest,
     };
     (deviations.iter().map(unit).collect(), if options.standardize { 1.0 } else { widest })
 }
 
 /// How many directions are sketched.
-fn rank(options: &PlanOptions, width: usize) -> usize {
+fn rank(options: &PlanOptions, width: usize, open_ended: bool) -> usize {
     let count = options.components;
     let wanted = match options.model {
         Kind::Pca if width > MAX_FULL_MOMENT_COLUMNS => 2 * count + 20,
-        Kind::KMeans if !is_isotropic(options) => (count + 10).clamp(16, 48),
+        // The first rows of a sorted stream do not show which directions will matter.
+        Kind::KMeans if !is_isotropic(options) && !open_ended => (count + 10).clamp(16, 48),
         Kind::Stable => width,
         _ => MAX_FULL_MOMENT_COLUMNS,
     };

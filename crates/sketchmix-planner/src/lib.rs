@@ -18,6 +18,7 @@
 
 mod automatic;
 mod bounds;
+mod ladder;
 mod options;
 mod pilot;
 mod projection;
@@ -38,6 +39,8 @@ pub enum Error {
     NoRows,
     #[error("{what} is {value}, beyond the limit of {limit}")]
     Limit { what: String, value: usize, limit: usize },
+    #[error("column '{column}' has a spread of {deviation:e}, outside the limits of 1e-100 and 1e100; rescale it")]
+    Unit { column: String, deviation: f64 },
     #[error("{0}")]
     Option(String),
     #[error(transparent)]

@@ -6,9 +6,15 @@ use rayon::prelude::*;
 use sketchmix_models::{Improve, KMeans, Points};
 
 /// The value below which `share` of `values` lie. It reorders them.
-pub(crate) fn quantile(values: &mut [f64], share: f64) -> f64 {
+fn quantile(values: &mut [f64], share: f64) -> f64 {
     let rank = ((values.len() as f64 * share) as usize).min(values.len() - 1);
     *values.select_nth_unstable_by(rank, f64::total_cmp).1
+}
+
+/// How far most of `lengths` reach, and how far all but one in 4,000 do. Each is at least 1.
+/// Rarer rows are left to the far shells.
+pub(crate) fn bulk_and_extent(mut lengths: Vec<f64>) -> (f64, f64) {
+    (quantile(&mut lengths, 0.9).max(1.0), quantile(&mut lengths, 1.0 - 2.5e-4).max(1.0))
 }
 
 /// Each column's mean and deviation, with far values pulled in. A constant gives itself and zero.
@@ -46,10 +52,16 @@ fn second_moment(points: &DMatrix<f64>) -> DMatrix<f64> {
     points * points.transpose() / points.ncols() as f64
 }
 
+/// `points` with each shortened to at most `slack` times the norm beyond which it is far.
+pub(crate) fn pulled_in(mut points: DMatrix<f64>, slack: f64) -> DMatrix<f64> {
+    let limit = slack * norms_and_fence(&points).1;
+    points.column_iter_mut().filter(|point| point.norm() > limit).for_each(|mut point| point *= limit / point.norm());
+    points
+}
+
 /// The covariance of `points`, with the far ones pulled in.
-pub(crate) fn robust_covariance(mut points: DMatrix<f64>) -> DMatrix<f64> {
-    let (_, fence) = norms_and_fence(&points);
-    points.column_iter_mut().for_each(|mut point| point *= (fence / point.norm()).min(1.0));
+pub(crate) fn robust_covariance(points: DMatrix<f64>) -> DMatrix<f64> {
+    let mut points = pulled_in(points, 1.0);
     let mean = points.column_mean();
     points.column_iter_mut().for_each(|mut point| point -= &mean);
     second_moment(&points)

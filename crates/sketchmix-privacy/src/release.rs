@@ -93,11 +93,11 @@ pub struct Guarantee {
 impl fmt::Display for Guarantee {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let Self { disjoint, overlapping, noise_level } = self;
-        write!(formatter, "private with epsilon {} and delta {:e}", disjoint.0, disjoint.1)?;
+        write!(formatter, "private with epsilon {} and delta {:?}", disjoint.0, disjoint.1)?;
         if overlapping != disjoint {
             write!(
                 formatter,
-                " if the sites' rows are disjoint, or epsilon {} and delta {:e} if they overlap",
+                " if the sites' rows are disjoint, or epsilon {} and delta {:?} if they overlap",
                 overlapping.0, overlapping.1
             )?;
         }

@@ -12,7 +12,7 @@ pub enum Error {
     Shape { values: usize, columns: usize },
     #[error("there are {weights} weights for {rows} rows")]
     WeightCount { weights: usize, rows: usize },
-    #[error("a row has the weight {0}; weights must be zero or between 1e-50 and 1e50, never negative or missing")]
+    #[error("a row has the weight {0:?}; weights must be between 0 and 1e50, never negative or missing")]
     Weight(f64),
     #[error("column '{column}' holds {value:e}, beyond the limit of 1e100 times its scale; declare it as missing")]
     TooFar { column: String, value: f64 },

@@ -64,6 +64,9 @@ impl Sketch {
                 out.reals(shell.values());
             });
         }
+        if self.sums.is_decayed {
+            body.section(b"DECY", |_| {});
+        }
         for release in &self.releases {
             body.section(b"PRIV", |out| {
                 out.integers([release.id]);
@@ -88,7 +91,7 @@ impl Sketch {
         let (skipped, squared_weight) = (section.integer()?, section.real()?);
         let parts = section.reals(2 * plan.frequencies.size())?;
         let features = parts.chunks_exact(2).map(|part| Complex64::new(part[0], part[1])).collect();
-        let mut sums = Sums { features, shells: BTreeMap::new(), squared_weight, skipped };
+        let mut sums = Sums { features, shells: BTreeMap::new(), squared_weight, skipped, is_decayed: false };
         let mut releases = Vec::new();
         while !body.0.is_empty() {
             let (tag, mut section) = body.any_section()?;
@@ -98,6 +101,7 @@ impl Sketch {
                     let repeated = sums.shells.insert(index, read_moments(section, &plan)?).is_some();
                     require(!repeated, "a shell appears twice")?;
                 }
+                b"DECY" => sums.is_decayed = true,
                 b"PRIV" => releases.push(Release {
                     id: section.integer()?,
                     epsilon: section.real()?,

@@ -63,7 +63,7 @@ impl Sketch {
     /// (Σw)² / Σw²: the number of equally weighted rows with the same sampling noise.
     pub fn effective_rows(&self) -> f64 {
         let effective = self.weight().powi(2) / self.sums.squared_weight;
-        if effective > 0.0 { effective.min(self.rows() as f64) } else { self.rows() as f64 }
+        if effective.is_normal() && effective > 0.0 { effective.min(self.rows() as f64) } else { self.rows() as f64 }
     }
 
     /// The mean of each feature, or zeros if there are no rows.

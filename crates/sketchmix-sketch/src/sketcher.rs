@@ -88,6 +88,6 @@ pub fn check_weights(weights: Option<&[f64]>, rows: usize) -> Result<(), Error> 
     if weights.len() != rows {
         return Err(Error::WeightCount { weights: weights.len(), rows });
     }
-    let bad = weights.iter().find(|&&weight| !(weight == 0.0 || (1e-50..=1e50).contains(&weight)));
+    let bad = weights.iter().find(|&&weight| !(0.0..=1e50).contains(&weight));
     bad.map_or(Ok(()), |&weight| Err(Error::Weight(weight)))
 }

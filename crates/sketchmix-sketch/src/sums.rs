@@ -21,12 +21,14 @@ pub struct Sums {
     pub squared_weight: f64,
     /// Rows left out for a missing or infinite value.
     pub skipped: u64,
+    /// Whether decay has changed the weights that rows were added with.
+    pub is_decayed: bool,
 }
 
 impl Sums {
     pub(crate) fn zero(plan: &Plan) -> Self {
         let features = vec![Complex64::ZERO; plan.frequencies.size()];
-        Self { features, shells: BTreeMap::new(), squared_weight: 0.0, skipped: 0 }
+        Self { features, shells: BTreeMap::new(), squared_weight: 0.0, skipped: 0, is_decayed: false }
     }
 
     pub(crate) fn rows(&self) -> u64 {
@@ -47,6 +49,7 @@ impl Sums {
             self.shells.entry(index).and_modify(add).or_insert_with(|| other.clone());
         }
         self.squared_weight += other.squared_weight;
+        self.is_decayed |= other.is_decayed;
         self.skipped = self.skipped.saturating_add(other.skipped);
     }
 
@@ -54,12 +57,17 @@ impl Sums {
         self.features.iter_mut().for_each(|sum| *sum *= factor);
         self.shells.values_mut().flat_map(Moments::values_mut).for_each(|sum| *sum *= factor);
         self.squared_weight *= factor * factor;
+        self.is_decayed |= factor < 1.0 && !self.shells.is_empty();
     }
 
     /// The sums less `other`, unless the result could not come from any rows.
     pub(crate) fn minus(&self, other: &Self) -> Result<Self, Error> {
         let require = |holds: bool, fault| if holds { Ok(()) } else { Err(Error::NotContained(fault)) };
         require(other.rows() <= self.rows(), "the sketch to subtract has more rows")?;
+        require(
+            !self.is_decayed || other.is_decayed || other.shells.is_empty(),
+            "decay has changed their weights; subtract before decaying",
+        )?;
         let mut rest = self.clone();
         for (index, other) in &other.shells {
             let before = self.shells.get(index).filter(|shell| shell.rows >= other.rows);
@@ -85,7 +93,7 @@ impl Sums {
         rest.skipped = rest.skipped.saturating_sub(other.skipped);
         if rest.shells.is_empty() {
             rest.features.fill(Complex64::ZERO);
-            rest.squared_weight = 0.0;
+            (rest.squared_weight, rest.is_decayed) = (0.0, false);
         }
         Ok(rest)
     }

@@ -133,7 +133,7 @@ fn column_changes(
 }
 
 fn kurtoses(density: &Density) -> DVector<f64> {
-    let mean: DVector<f64> = density.blobs.iter().map(|blob| &blob.mean * blob.weight).sum();
+    let mean = density.mean();
     let moment = |of: fn(f64, f64) -> f64| -> DVector<f64> {
         let part = |blob: &crate::decode::summary::Blob| {
             (&blob.mean - &mean)

@@ -93,7 +93,7 @@ impl Learner {
         for _ in 0..self.refine {
             let mut refiner = Refiner::new(&fit.model)?;
             refiner.add(&rows.select(&fit.model.all_columns())?, rows.weights);
-            fit.model = refiner.finish()?;
+            refiner.finish(&mut fit)?;
         }
         Ok(fit)
     }

@@ -69,7 +69,7 @@ pub use sweep::Sweep;
 pub use sketchmix_frequencies::Layout;
 pub use sketchmix_models::{Fitted, Kind, Model, NO_LABEL};
 pub use sketchmix_planner::RadialLaw;
-pub use sketchmix_privacy::Guarantee;
+pub use sketchmix_privacy::{Error as PrivacyError, Guarantee};
 pub use sketchmix_simd::Real;
 pub use sketchmix_sketch::{Error as SketchError, Sketch, Sketcher};
 

@@ -1,7 +1,7 @@
 //! One pass of Lloyd or EM over real rows.
 
-use crate::Error;
 use crate::decode::regression;
+use crate::{Error, Fit};
 use rayon::prelude::*;
 use sketchmix_models::{Fitted, GaussianMixture, Improve, Model, Points, Statistics};
 use sketchmix_simd::Real;
@@ -61,13 +61,17 @@ impl Refiner {
         }
     }
 
-    pub(crate) fn finish(mut self) -> Result<Model, Error> {
+    /// Replaces the fit's model, and drops the estimate that no longer describes it.
+    pub(crate) fn finish(mut self, fit: &mut Fit) -> Result<(), Error> {
         if let Some(total) = self.total.take() {
             self.model().update(&total);
         }
-        match self.fitted {
-            Fitted::Gaussian(joint) if !self.targets.is_empty() => regression(&joint, &self.columns, &self.targets),
-            fitted => Ok(Model::new(self.columns, Vec::new(), fitted)?),
-        }
+        fit.report.estimated_score = None;
+        fit.report.notes.retain(|note| !note.contains("--refine"));
+        fit.model = match self.fitted {
+            Fitted::Gaussian(joint) if !self.targets.is_empty() => regression(&joint, &self.columns, &self.targets)?,
+            fitted => Model::new(self.columns, Vec::new(), fitted)?,
+        };
+        Ok(())
     }
 }

@@ -15,7 +15,7 @@ pub struct Rows<'a, T: Real> {
     pub(crate) names: Option<Vec<String>>,
 }
 
-fn unnamed(width: usize) -> Vec<String> {
+pub(crate) fn unnamed(width: usize) -> Vec<String> {
     (0..width).map(|index| format!("x{index}")).collect()
 }
 

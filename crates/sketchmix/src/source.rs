@@ -84,7 +84,7 @@ impl Learner {
                 with_values!(batch, values => refiner.add(values, batch.weights.as_deref()));
                 Ok(())
             })?;
-            fit.model = refiner.finish()?;
+            refiner.finish(&mut fit)?;
         }
         Ok(fit)
     }
@@ -152,7 +152,7 @@ impl Learner {
 
     /// The plan, and the batches that were read to make it.
     fn start(&self, source: &mut Source, plan: Option<&Sketch>) -> Result<(Sketch, Vec<Batch>), Error> {
-        let (columns, mut held) = (source.columns().to_vec(), Vec::new());
+        let (mut columns, mut held) = (source.columns().to_vec(), Vec::new());
         let width = columns.len();
         if let Some(plan) = plan {
             if plan.plan().columns != columns {
@@ -161,6 +161,18 @@ impl Learner {
             return Ok((plan.emptied(), held));
         }
         self.plan.check(width)?;
+        if self.privacy.is_some() {
+            if source.chose_columns() && !source.left_out().is_empty() {
+                let others = source.left_out().join(", ");
+                return Err(Error::Options(format!(
+                    "which columns are numeric depends on the private rows; name them with --columns, leaving out {others}"
+                )));
+            }
+            // A first row of 0,1,… is taken for a header, which the names must not reveal.
+            if columns.iter().enumerate().all(|(index, name)| *name == index.to_string()) {
+                columns = crate::rows::unnamed(width);
+            }
+        }
         let plan = self.plan_with(columns, || {
             let (mut prefix, mut outgrown) = (Prefix::default(), false);
             while !outgrown && let Some(batch) = source.next_batch()? {

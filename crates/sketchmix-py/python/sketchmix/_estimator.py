@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
 from . import _core
-from ._input import Floats, Labels, Reading, Table, is_streamed, watcher
+from ._input import Floats, Labels, Reading, Table, is_streamed, unmasked, watcher
 from ._model import Model
 from ._sketch import Sketch, learner, summarise
 
@@ -78,7 +78,7 @@ class SketchEstimator(BaseEstimator):
         )
 
     def _table(self, X: Any, y: Any, sample_weight: Any, reset: bool) -> Table:
-        values = validate_data(self, X, reset=reset, ensure_all_finite=False)
+        values = validate_data(self, unmasked(X), reset=reset, ensure_all_finite=False)
         table = Reading(weight=sample_weight).table(values)
         names = getattr(self, "feature_names_in_", None)
         return Table(table.values, table.weights, None if names is None else list(names))
@@ -143,8 +143,11 @@ class SketchEstimator(BaseEstimator):
         """Decode a sketch, without any rows."""
         if not isinstance(sketch, Sketch):
             raise TypeError(f"expected a sketchmix.Sketch, but got {type(sketch).__name__}")
-        if self.epsilon is not None and "epsilon" not in sketch.info():
-            raise ValueError("epsilon is set, but the sketch is not private; give epsilon to sketchmix.sketch")
+        if self.refine:
+            raise ValueError("refine needs the rows, which a sketch does not have")
+        facts = sketch.info()
+        if self.epsilon is not None and (facts.get("epsilon", np.inf) > self.epsilon or facts["delta"] > (self.delta or 0)):
+            raise ValueError("the sketch is less private than epsilon and delta ask; give those to sketchmix.sketch")
         model = self._decode(self._learner(), sketch._core)
         self._adopt(model["columns"])
         self._accumulated = Accumulated(sketch._core, model)
@@ -187,7 +190,7 @@ class SketchEstimator(BaseEstimator):
 
     def _rows(self, X: Any) -> Any:
         self._state()
-        return X if is_streamed(X) else validate_data(self, X, reset=False, ensure_all_finite=False)
+        return X if is_streamed(X) else validate_data(self, unmasked(X), reset=False, ensure_all_finite=False)
 
     def _complete(self, result: Result) -> Result:
         """The result, unless it shows that a row had a missing value."""

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
@@ -18,6 +19,7 @@ Progress: TypeAlias = Callable[[int, int | None], object]
 
 # Ctrl-C is noticed between blocks, and an array of another type is converted one block at a time.
 BLOCK_VALUES = 1 << 22
+NUMERIC_KINDS = ("floating", "integer", "mixed-integer-float", "decimal")
 
 
 def _is_path(data: object) -> bool:
@@ -46,6 +48,18 @@ def is_streamed(data: object) -> bool:
     return isinstance(data, Iterator) or (is_source(data) and not is_polars)
 
 
+def rereadable(data: Any) -> Any:
+    """The data itself, unless reading it once would use it up."""
+    if isinstance(data, Iterator) or hasattr(data, "read_next_batch"):
+        raise TypeError("a stream can be read only once; call fit, then predict on the rows again")
+    return data
+
+
+def unmasked(data: Any) -> Any:
+    """The data with NaN for whatever a masked array hides."""
+    return np.ma.filled(data.astype(float), np.nan) if np.ma.isMaskedArray(data) else data
+
+
 @dataclass(frozen=True)
 class Reading:
     """How to take rows from an input."""
@@ -63,6 +77,7 @@ class Reading:
         if self.weight is not None and not isinstance(self.weight, str):
             raise TypeError("with files and Arrow data, sample_weight must be the name of a column")
         columns = None if self.columns is None else list(self.columns)
+        data = data.to_frame() if hasattr(data, "to_frame") and not hasattr(data, "columns") else data
         return _core.Source(_paths(data) or data, columns, self.weight, by, list(map(str, self.missing)), self.strict)
 
     def table(self, data: Any) -> "Table":
@@ -71,7 +86,9 @@ class Reading:
             data, weights, names = self._from_pandas(data.to_frame() if data.ndim == 1 else data)
         if isinstance(weights, str):
             raise TypeError("an array has no named columns, so sample_weight must be an array too")
-        values = np.ma.filled(data.astype(float), np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)
+        if hasattr(data, "collect"):
+            raise TypeError("collect a lazy frame first; for Spark, use sketchmix.spark")
+        values = np.asarray(unmasked(data))
         if values.ndim != 2 or values.dtype.kind not in "biufO":
             raise ValueError(
                 f"expected a 2-D array of real numbers, but got shape {values.shape} and type {values.dtype}"
@@ -92,8 +109,13 @@ class Reading:
         if is_named and self.columns is not None and all(name in frame for name in self.columns):
             frame = frame[list(self.columns)]
         else:
-            frame = frame.select_dtypes("number", exclude="timedelta").drop(columns="Unnamed: 0", errors="ignore")
-        is_plain = all(isinstance(dtype, np.dtype) for dtype in frame.dtypes)
+            infer = sys.modules["pandas"].api.types.infer_dtype
+            used = [name != "Unnamed: 0" and infer(column) in NUMERIC_KINDS for name, column in frame.items()]
+            if not all(used):
+                others = ", ".join(str(name) for name, is_used in zip(frame.columns, used, strict=True) if not is_used)
+                warnings.warn(f"left out these columns, which are not numeric: {others}", stacklevel=5)
+                frame = frame.loc[:, used]
+        is_plain = all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in frame.dtypes)
         values = frame.to_numpy() if is_plain else frame.to_numpy(float, na_value=np.nan)
         return values, weights, [str(name) for name in frame.columns] if is_named else None
 

@@ -7,7 +7,7 @@ import sklearn.mixture
 from sklearn.base import DensityMixin
 
 from ._estimator import SketchEstimator, weighted_sum
-from ._input import Floats, Labels
+from ._input import Floats, Labels, rereadable
 
 KINDS = {"full": "gmm-full", "tied": "gmm-tied", "diag": "gmm", "spherical": "gmm-spherical"}
 
@@ -28,7 +28,7 @@ class Mixture(DensityMixin, SketchEstimator):
         return self._field("means")
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Labels:
-        return self.fit(X, sample_weight=sample_weight).predict(X)
+        return self.fit(rereadable(X), sample_weight=sample_weight).predict(X)
 
     def predict(self, X: Any) -> Labels:
         """The most probable component of each row."""

@@ -13,12 +13,26 @@ from ._input import Progress, Reading, feed, is_source, watcher
 from ._model import Model
 
 
+DECODING = ("model", "decoder", "covariance", "targets", "standardize", "seed")
+PLANNING = ("model", "standardize", "size", "layout", "law", "scale", "separation", "covariance", "seed")
+PRIVACY = ("epsilon", "delta", "bounds", "expected_rows", "public_plan")
+
+
+def only(options: dict[str, Any], allowed: Sequence[str]) -> None:
+    """Refuse options that would have no effect."""
+    for name, value in options.items():
+        if value is not None and name not in allowed:
+            raise TypeError(f"{name} is not an option here; the options are {', '.join(allowed)}")
+
+
 def learner(**options: Any) -> _core.Learner:
     """The Rust learner for the command line's options. Bounds are (low, high), or one such pair per column."""
     if options.get("bounds") is not None:
         bounds = np.asarray(options["bounds"], float)
         if bounds.shape[-1:] != (2,):
             raise ValueError("bounds must be (low, high), or one such pair for each column")
+        if bounds.shape == (2, 2) and isinstance(options["bounds"], tuple):
+            raise ValueError("this could be (lows, highs) or two ranges; give a list of (low, high) for each column")
         options["bounds"] = [tuple(pair) for pair in bounds.reshape(-1, 2).tolist()]
     if options.get("covariance") is not None:
         options["covariance"] = np.asarray(options["covariance"], float).tolist()
@@ -115,11 +129,13 @@ class Sketch:
 
     def sweep(self, k: Sequence[int], **options: Any) -> Sweep:
         """Estimate the score of each k in a range such as `range(2, 21)`."""
+        only(options, DECODING)
         result = json.loads(learner(**options).sweep(self._core, min(k), max(k)))
         return Sweep(dict(result["scores"]), result["suggested"], result["is_clear"])
 
     def decode(self, k: int, **options: Any) -> Model:
         """Any model, with the options of `sketchmix decode`: `model`, `decoder`, `covariance`, `targets`, `seed`."""
+        only(options, DECODING)
         return Model(*learner(k=k, **options).decode(self._core, None))
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -189,8 +205,9 @@ def sketch(
     """
     if (k is None) == (plan is None):
         raise TypeError("give either k or plan")
-    if plan and (fixed := [name for name in ("size", "layout", "law", "scale", "separation") if options.get(name)]):
-        raise TypeError(f"{fixed[0]} belongs to the plan, so it cannot be given beside one")
+    only(options, ("model", "seed", *PRIVACY) if plan else (*PLANNING, *PRIVACY))
+    if plan and columns is not None and sorted(columns) != sorted(plan.columns):
+        raise ValueError("columns differs from the columns of the plan")
     reading = Reading(columns, sample_weight, missing, strict)
     return Sketch(summarise(learner(k=k, **options), data, plan._core if plan else None, reading, watcher(progress)))
 

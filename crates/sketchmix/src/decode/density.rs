@@ -5,9 +5,9 @@
 
 use super::grow::{Growth, grow, polish};
 use super::judge::Agreement;
-use super::space::Space;
+use super::space::{Space, VARIANCE_FLOOR};
 use super::stages::Stages;
-use super::summary::{Blob, Leftover, scale_rows};
+use super::summary::{Blob, Leftover, row_squares, scale_rows};
 use nalgebra::{DMatrix, DVector};
 use sketchmix_atoms::{Atom, DiagonalGaussian, Dirac, FullGaussian, SphericalGaussian};
 use sketchmix_clompr::{Component, Decoder, Target};
@@ -56,15 +56,23 @@ impl Density {
                 }
             };
 
-        let measured = space.weighted_target();
+        let stages = Stages::new(space, true);
+        // Squared distances hang on the tails, which only the nearly exact coarse features show.
+        let follows_tails = kind == Kind::KMeans && !stages.are_many() && space.whole.weight > 0.999;
+        let measured = space
+            .boosted_target(if follows_tails { 0.1 * VARIANCE_FLOOR } else { VARIANCE_FLOOR }, std::iter::repeat(1.0));
         let privacy = space.privacy_variance() * measured.mean_weight;
         let enough = privacy * ABSORBED_PRIVACY + (measured.noise - privacy) * share_of_noise(space, components);
-        let (growth, stages) = (Growth { limit, enough, widening: WIDENING }, Stages::new(space, true));
+        let growth = Growth { limit, enough, widening: WIDENING };
         let target = measured.target.with_moments(space.moment_weight(stages.moment_features()));
         let attempt = |attempt: u64| {
             let seed = seed.wrapping_add(attempt << 24);
             let mut decoder = Decoder::new(&target, atom, seed);
             grow(&mut decoder, stages.start(atom, growth, seed), growth);
+            if stages.are_many() {
+                // Small far clusters are the slowest to settle.
+                polish(&mut decoder, 0.1 * WIDENING);
+            }
             stages.clear_phantoms(atom, &mut decoder);
             let misses_a_scale = stages.are_missed_by(atom, decoder.components());
             (
@@ -91,11 +99,44 @@ impl Density {
                 .iter()
                 .map(|component| space.lift(component, &atom.spread(&component.shape, dimension))),
         );
-        (Self { blobs, leftover: space.leftover.clone(), rows: space.sketch.rows() }, agreement)
+        let mut density = Self { blobs, leftover: space.leftover.clone(), rows: space.sketch.rows() };
+        if kind != Kind::KMeans {
+            density.restore_lost_variance(space);
+        }
+        (density, agreement)
+    }
+
+    /// Spreads over every blob the variance of columns that the blobs fall far short of.
+    ///
+    /// Such a column is nearly constant with rare exceptions. A likelihood would pay dearly for them.
+    fn restore_lost_variance(&mut self, space: &Space) {
+        let part = |blob: &Blob| {
+            ((&blob.mean - &space.whole.mean).map(|gap| gap * gap) + row_squares(&blob.spread)) * blob.weight
+        };
+        let held: DVector<f64> = self.blobs[space.far.len()..].iter().map(part).sum();
+        for ((deviation, held), whole) in
+            self.leftover.deviations.iter_mut().zip(&held).zip(&row_squares(&space.whole.spread))
+        {
+            if *held < 0.7 * whole * space.whole.weight {
+                *deviation = deviation.hypot((whole - held).sqrt());
+            }
+        }
     }
 
     pub(crate) fn width(&self) -> usize {
         self.leftover.deviations.len()
+    }
+
+    /// The share of the variance that lies in blobs of a few dozen rows among many thousands.
+    pub(crate) fn share_in_few_rows(&self) -> f64 {
+        let mean = self.mean();
+        let part = |blob: &Blob| blob.weight * ((&blob.mean - &mean).norm_squared() + blob.spread.norm_squared());
+        let is_sparse = |blob: &&Blob| blob.weight < 1e-3 && blob.weight * (self.rows as f64) < 50.0;
+        self.blobs.iter().filter(is_sparse).map(part).sum::<f64>() / self.blobs.iter().map(part).sum::<f64>()
+    }
+
+    pub(crate) fn mean(&self) -> DVector<f64> {
+        self.blobs.iter().map(|blob| &blob.mean * blob.weight).sum()
     }
 
     /// The number of distinct rows, if the density has no spread at all.

@@ -13,6 +13,9 @@ use sketchmix_atoms::{Atom, DiagonalGaussian, Dirac, FullGaussian, KnownGaussian
 use sketchmix_clompr::{Component, Decoder, Limits};
 use sketchmix_models::{Covariances, Fitted, GaussianMixture, KMeans, Kind, StableMixture};
 
+/// An atom is dropped if that changes less than this share of the sketch's energy.
+const SPARE: f64 = 1e-9;
+
 /// A family of atoms in coordinates that suit it.
 pub(crate) struct Direct<'a> {
     space: Space<'a>,
@@ -88,9 +91,17 @@ impl<'a> Direct<'a> {
                 let growth = Growth { limit: 2 * components + 1, enough: 1.2 * measured.noise, widening: WIDENING };
                 grow(&mut decoder, Stages::new(&self.space, false).start(&*self.atom, growth, seed), growth);
                 settle(&mut decoder, Growth { limit: components, ..growth });
+                // This also draws an alpha back from 2, where its gradient vanishes.
+                decoder.blur(1e-3);
+                polish(&mut decoder, 0.15 * WIDENING);
                 finish(&mut decoder);
             }
         }
+        // Atoms to spare end up on top of others, or with no weight.
+        for _ in 0..components.ilog2() + 1 {
+            decoder.merge_similar(SPARE * measured.target.energy());
+        }
+        decoder.prune(components, SPARE * measured.target.energy());
         let agreement = Agreement::of(&measured, &decoder);
         (self.model(&decoder.into_mixture()), agreement)
     }

@@ -1,7 +1,9 @@
 //! Whether a sketch can support an answer, and how well an answer explains it.
 
 use super::space::{Measured, Space};
+use super::summary::{moment_noise, scale_rows};
 use crate::Error;
+use nalgebra::{DMatrix, DVector};
 use sketchmix_clompr::Decoder;
 use sketchmix_models::Kind;
 use sketchmix_sketch::Sketch;
@@ -12,6 +14,8 @@ const MOST_UNEXPLAINED: f64 = 0.3;
 const DOUBTFUL: f64 = 0.02;
 /// The share of rows beyond the plan's range that may go unexplained.
 const MOST_FAR: f64 = 0.02;
+const MOSTLY_NOISE: &str =
+    "the sketch is mostly privacy noise; it needs more rows or a larger budget (a delta above 0 helps most)";
 const REPLAN: &str = "make a plan from rows that span the whole input (`sketchmix plan`), and sketch again with it";
 
 /// How well a mixture matches a sketch's features, as weighted mean squares.
@@ -41,7 +45,7 @@ impl Agreement {
     }
 
     /// The share of the energy left beyond the noise.
-    fn unexplained(self) -> f64 {
+    pub(crate) fn unexplained(self) -> f64 {
         (self.misfit - self.noise) / self.energy
     }
 
@@ -68,6 +72,8 @@ pub(crate) fn check_count(sketch: &Sketch, kind: Kind, components: usize) -> Res
             "the sketch holds no rows ({} were skipped), so there is nothing to decode",
             sketch.sums().skipped
         ))
+    } else if rows < components as u64 && !sketch.releases().is_empty() {
+        refuse(MOSTLY_NOISE.into())
     } else if rows < components as u64 {
         refuse(format!("there are fewer rows ({rows}) than components (k = {components}); lower k"))
     } else if components > most && kind != Kind::Pca {
@@ -79,35 +85,64 @@ pub(crate) fn check_count(sketch: &Sketch, kind: Kind, components: usize) -> Res
     }
 }
 
-/// Refuses a sketch whose features say nothing about the rows' clusters.
-pub(crate) fn check_signal(space: &Space) -> Result<(), Error> {
-    let sketch = space.sketch;
-    let energy = space.values.iter().map(|value| value.norm_sqr()).sum::<f64>() / space.values.len() as f64;
-    if energy < 2.0 * space.privacy_variance() || space.privacy_variance() > 0.25 {
-        return refuse(
-            "the sketch is mostly privacy noise; use more rows, a larger epsilon, a delta above 0, or tighter bounds"
-                .into(),
-        );
+/// Refuses a sketch whose features say too little about `components` clusters.
+pub(crate) fn check_signal(space: &Space, components: usize) -> Result<(), Error> {
+    let (sketch, size, privacy) = (space.sketch, space.values.len(), space.privacy_variance());
+    let energy = space.values.iter().map(|value| value.norm_sqr()).sum::<f64>() / size as f64;
+    if energy < 2.0 * privacy || privacy > 0.25 {
+        return refuse(MOSTLY_NOISE.into());
     }
-    let (least, most) =
-        space.visibilities().fold((f64::INFINITY, 0.0_f64), |(least, most), seen| (least.min(seen), most.max(seen)));
-    let variances = sketch.moments().variances();
+    if privacy > 0.0 && energy - privacy > 0.85 {
+        return refuse("the rows fill too little of the bounds for the sketch to tell them apart; tighten --bounds, or give a cluster's size with --scale".into());
+    }
+    let moments = sketch.moments();
     // Rounding leaves a slight variance where every row is the same.
-    let varies = variances
-        .iter()
-        .zip(&sketch.moments().mean())
-        .any(|(variance, mean)| *variance > 1e-5 * mean * mean && *variance > 0.0);
-    if most < 0.5 && varies && space.far.is_empty() {
-        refuse(format!(
+    let varies = moments.variances().iter().zip(&moments.mean()).any(|(variance, mean)| *variance > 1e-5 * mean * mean);
+    if space.visibilities().all(|seen| seen < 0.5) && varies && space.far.is_empty() {
+        return refuse(format!(
             "the sketch's scale is too large: its frequencies are too low to tell any rows apart; lower or drop --scale, or {REPLAN}"
-        ))
-    } else if least > 16.0 && space.dimension() > 0 && energy < 3.0 / sketch.effective_rows() {
-        refuse(format!(
-            "the sketch's scale is too small: its features are only noise; raise or drop --scale, or {REPLAN}"
-        ))
-    } else {
-        Ok(())
+        ));
     }
+    let noise = 1.0 / sketch.effective_rows() + privacy;
+    let informative = space
+        .visibilities()
+        .zip(&space.values)
+        .filter(|(seen, value)| *seen < 8.0 || value.norm_sqr() > 10.0 * noise)
+        .count();
+    if informative < (components * (space.dimension() + 1)).max(size / 50).min(size / 4) {
+        return refuse(format!(
+            "the sketch's scale is too small: its features are mostly noise; raise or drop --scale, or {REPLAN}"
+        ));
+    }
+    Ok(())
+}
+
+/// Refuses second moments that privacy noise has swamped.
+pub(crate) fn check_moments(sketch: &Sketch) -> Result<(), Error> {
+    let variances = sketch.moments().variances();
+    let noise = moment_noise(sketch) * (variances.len() as f64).sqrt();
+    if noise > 0.2 * variances.max() { refuse(MOSTLY_NOISE.into()) } else { Ok(()) }
+}
+
+/// Refuses a sketch whose rows vary along a direction that the plan's projection leaves out.
+pub(crate) fn check_projection(space: &Space) -> Result<(), Error> {
+    let plan = space.sketch.plan();
+    if plan.basis.is_none() || space.sketch.rows() < 10 * plan.frequencies.dimension() as u64 {
+        return Ok(());
+    }
+    let inverse_scales = DVector::from_column_slice(&plan.scales).map(f64::recip);
+    let scaled = |spread: &DMatrix<f64>| scale_rows(spread.clone(), inverse_scales.as_slice());
+    let variances = |spread: DMatrix<f64>| {
+        if spread.is_empty() { DVector::zeros(1) } else { spread.tr_mul(&spread).symmetric_eigenvalues() }
+    };
+    let (seen, correlated) = (variances(scaled(&space.whole.spread)), variances(scaled(&space.leftover.spread)));
+    let independent = space.leftover.deviations.component_mul(&inverse_scales).map(|deviation| deviation * deviation);
+    // Outside a principal subspace no direction has more variance than the least one inside.
+    let unseen = correlated.max().max(independent.max());
+    if unseen > 3.0 * seen.min() && unseen > 0.03 * (seen.sum() + correlated.sum() + independent.sum()) {
+        return refuse(format!("the rows vary along a direction that the plan's projection leaves out; {REPLAN}"));
+    }
+    Ok(())
 }
 
 /// Refuses a sketch with too few features for the default decoder to place the components.

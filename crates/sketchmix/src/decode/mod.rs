@@ -24,6 +24,8 @@ use space::Space;
 
 /// No variance falls below this share of the squared length that the sketch resolves in its column.
 const VARIANCE_FLOOR: f64 = 1e-6;
+/// The share of the variance in barely populated blobs that earns a warning.
+const FEW_ROWS_SHARE: f64 = 0.15;
 /// A direct fit is kept if it is within this many nats of EM on the density's draws.
 const DIRECT_SLACK: f64 = 0.05;
 
@@ -45,8 +47,13 @@ impl<'a> Decoding<'a> {
         judge::check_count(sketch, kind, components)?;
         let space = Space::principal(sketch);
         let mut density = None;
-        if kind != Kind::Pca {
-            judge::check_signal(&space)?;
+        if kind != Kind::Pca || plan.moment_basis().is_some() {
+            judge::check_projection(&space)?;
+        }
+        if kind == Kind::Pca {
+            judge::check_moments(sketch)?;
+        } else {
+            judge::check_signal(&space, components)?;
             if learner.algorithm == Algorithm::Auto && kind != Kind::Stable {
                 judge::check_size(&space, components)?;
                 let decoded = density.insert(Density::decode(&space, kind, components, seed));
@@ -59,13 +66,18 @@ impl<'a> Decoding<'a> {
             || sketch.moments().variances().iter().zip(&plan.scales).map(deviation).collect::<Vec<_>>().into();
         // A narrower variance than the misfit can rule out would be a guess, and costly if wrong.
         let doubt = density.as_ref().map_or(0.0, |(_, agreement)| agreement.misfit / agreement.energy);
-        let floor = |length: f64, variance: f64| {
-            VARIANCE_FLOOR.max(if variance > 0.0 { doubt.min(0.01) } else { 0.0 }) * length * length
+        let floor = |length: f64, variance: f64, scale: f64| match variance * scale * scale {
+            variance if variance.is_normal() => doubt.clamp(VARIANCE_FLOOR, 0.01) * variance.min(length * length),
+            _ => VARIANCE_FLOOR * length * length,
         };
         let family = Family {
             kind: if kind == Kind::Gllim { Kind::GmmFull } else { kind },
             known: learner.plan.covariance.as_ref().filter(|_| kind == Kind::GmmKnown),
-            variance_floor: space.resolutions().zip_map(&sketch.moments().variances(), floor),
+            variance_floor: space.resolutions().zip_zip_map(
+                &sketch.moments().variances(),
+                &plan.scales.clone().into(),
+                floor,
+            ),
         };
         Ok(Self {
             learner,
@@ -83,8 +95,8 @@ impl<'a> Decoding<'a> {
         let (fitted, agreement, score) = match &self.density {
             Some((density, agreement)) => {
                 let count = density.distinct_points().map_or(components, |distinct| distinct.min(components));
-                if count < components {
-                    notes.push(format!("the rows hold only {count} distinct points, so the model has {count} components, not {components}"));
+                if self.family.kind == Kind::KMeans && density.share_in_few_rows() > FEW_ROWS_SHARE {
+                    notes.push("a few far rows hold much of the variance, which a sketch places only roughly; take logarithms of skewed columns, or use --refine".into());
                 }
                 let (fitted, score) = self.reduce(density, *agreement, count);
                 (fitted, *agreement, Some(score))
@@ -97,9 +109,16 @@ impl<'a> Decoding<'a> {
             None => {
                 let (mut fitted, agreement) =
                     Direct::new(&self.space, &self.family)?.decode(self.learner.algorithm, components, seed);
-                if agreement.misfit >= agreement.energy {
+                if agreement.misfit >= 0.9 * agreement.energy {
                     return Err(Error::Refused(
-                        "no atom that was found explains any of the sketch; change --scale or --decoder".into(),
+                        "the atoms that were found explain almost none of the sketch; change --scale or --decoder"
+                            .into(),
+                    ));
+                }
+                if agreement.is_doubtful() {
+                    notes.push(format!(
+                        "k atoms of this family leave {:.0}% of the sketch unexplained, so the fit may be poor",
+                        100.0 * agreement.unexplained()
                     ));
                 }
                 if let Fitted::KMeans(centres) = &mut fitted {
@@ -108,6 +127,11 @@ impl<'a> Decoding<'a> {
                 (fitted, agreement, None)
             }
         };
+        let model = self.model(fitted)?;
+        if model.components() < components {
+            let count = model.components();
+            notes.insert(0, format!("the sketch shows only {count} distinct points or components, so the model has {count}, not {components}"));
+        }
         if sketch.sums().skipped > 0 {
             notes.push(format!("{} rows with a missing or infinite value were skipped", sketch.sums().skipped));
         }
@@ -119,7 +143,7 @@ impl<'a> Decoding<'a> {
             privacy: sketchmix_privacy::Guarantee::of(sketch),
             notes,
         };
-        Ok(Fit { model: self.model(fitted)?, report })
+        Ok(Fit { model, report })
     }
 
     fn reduce(&self, density: &Density, agreement: Agreement, components: usize) -> (Fitted, f64) {

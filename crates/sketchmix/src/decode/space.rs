@@ -10,7 +10,7 @@ use sketchmix_frequencies::{Frequencies, Plan};
 use sketchmix_sketch::{Moments, Sketch};
 
 /// Stands for the model's own error, and keeps the nearly exact features from counting for everything.
-const VARIANCE_FLOOR: f64 = 0.05;
+pub(crate) const VARIANCE_FLOOR: f64 = 0.05;
 
 /// A sketch's rows as coordinates t, where a row is origin + `whole.mean` + `whole.spread`·t.
 #[derive(Clone)]
@@ -129,13 +129,13 @@ impl<'a> Space<'a> {
 
     /// The features weighed by their precision.
     pub(crate) fn weighted_target(&self) -> Measured {
-        self.boosted_target(std::iter::repeat(1.0))
+        self.boosted_target(VARIANCE_FLOOR, std::iter::repeat(1.0))
     }
 
-    /// The same, with each weight multiplied by its factor.
-    pub(crate) fn boosted_target(&self, factors: impl Iterator<Item = f64>) -> Measured {
+    /// The same for another [`VARIANCE_FLOOR`], with each weight multiplied by its factor.
+    pub(crate) fn boosted_target(&self, floor: f64, factors: impl Iterator<Item = f64>) -> Measured {
         let rows = self.sketch.effective_rows().max(1.0);
-        let (typical, least) = (1.0 / rows + self.privacy_variance(), VARIANCE_FLOOR / rows);
+        let (typical, least) = (1.0 / rows + self.privacy_variance(), floor / rows);
         self.measured(
             self.variances()
                 .iter()

@@ -4,7 +4,7 @@
 //! drown its progress. So the mixture is fitted to ever larger sets of the lowest frequencies.
 
 use super::grow::{Growth, grow};
-use super::space::Space;
+use super::space::{Space, VARIANCE_FLOOR};
 use sketchmix_atoms::Atom;
 use sketchmix_clompr::{Component, Decoder, Target};
 
@@ -62,9 +62,14 @@ impl<'a> Stages<'a> {
         Self { space, stages: sizes.into_iter().map(stage).collect() }
     }
 
+    /// Whether the rows span so many scales that the coarse ones need their own fits.
+    pub(crate) fn are_many(&self) -> bool {
+        self.stages.len() > 4
+    }
+
     /// How many features a moment should count like in the fit to all of them.
     pub(crate) fn moment_features(&self) -> f64 {
-        if self.stages.len() > 4 { MOMENT_FEATURES } else { 1.0 }
+        if self.are_many() { MOMENT_FEATURES } else { 1.0 }
     }
 
     /// The mixture to start from on all the features. It is empty if there are no stages.
@@ -114,7 +119,7 @@ impl<'a> Stages<'a> {
             let factor = |visibility: f64| {
                 boosts.iter().find(|(limit, _)| visibility <= *limit).map_or(1.0, |(_, boost)| *boost)
             };
-            let target = self.space.boosted_target(self.space.visibilities().map(factor)).target;
+            let target = self.space.boosted_target(VARIANCE_FLOOR, self.space.visibilities().map(factor)).target;
             let mut refitted = Decoder::new(&target, atom, 0);
             refitted.set_components(decoder.components().into());
             refitted.fit_weights(usize::MAX);
