@@ -1,5 +1,4 @@
 //! Criterion benchmarks of each layer.
-#![expect(missing_docs, reason = "criterion's macros make public functions")]
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use sketchmix::atoms::{Atom, DiagonalGaussian, Dirac, FullGaussian, Stable};

@@ -8,15 +8,14 @@ import datasets
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
+import sketchmix
+import sketchmix.spark
 from common import header, row, run_parts, sse, timed
 from pyspark.ml import clustering
 from pyspark.ml.feature import VectorAssembler
 from pyspark.sql import SparkSession
 from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
-
-import sketchmix
-import sketchmix.spark
 
 
 def mllib() -> None:

@@ -9,13 +9,12 @@ from typing import Any
 
 import datasets
 import numpy as np
+import sketchmix
 import sklearn.cluster
 import sklearn.mixture
 from datasets import Array
 from scipy.special import logsumexp
 from sklearn.metrics import pairwise_distances_argmin_min
-
-import sketchmix
 
 ROOT = Path(__file__).resolve().parents[2]
 COMMAND = str(ROOT / "target/release/sketchmix")

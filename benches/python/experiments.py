@@ -2,6 +2,7 @@
 
 import datasets
 import numpy as np
+import sketchmix
 from common import (
     ROOT,
     best_lloyd_sse,
@@ -22,8 +23,6 @@ from datasets import Array
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
-
-import sketchmix
 
 SEEDS = range(5)
 

@@ -4,6 +4,7 @@ from functools import partial
 
 import datasets
 import numpy as np
+import sketchmix
 import sklearn.cluster
 from common import (
     KINDS,
@@ -23,8 +24,6 @@ from common import (
     sse,
 )
 from datasets import Array
-
-import sketchmix
 
 SEEDS = range(10)
 PEER_SEEDS = range(3)

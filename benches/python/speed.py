@@ -10,6 +10,7 @@ from typing import Any
 
 import datasets
 import numpy as np
+import sketchmix
 import sklearn.cluster
 import sklearn.decomposition
 from common import (
@@ -29,8 +30,6 @@ from common import (
 )
 from datasets import Array
 from threadpoolctl import threadpool_limits
-
-import sketchmix
 
 
 def resident(field: str) -> int:

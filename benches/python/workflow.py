@@ -9,9 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
-from common import COMMAND, header, row, run_parts, timed
-
 import sketchmix
+from common import COMMAND, header, row, run_parts, timed
 
 PIECE = 1_000_000
 

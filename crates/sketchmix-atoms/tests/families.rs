@@ -21,7 +21,7 @@ proptest! {
         let full: DMatrix<f64> = &mixing * mixing.transpose() / dimension as f64 + &identity * 0.3;
         let diagonal = DMatrix::from_diagonal(&full.diagonal());
         let known = KnownGaussian { spread: full.clone().cholesky().unwrap().unpack() };
-        let cases: [(&dyn Atom, Vec<f64>, DMatrix<f64>, f64); 6] = [
+        let cases: [(&dyn Atom, _, _, f64); 6] = [
             (&Dirac, vec![], &identity * 0.0, 2.0),
             (&known, vec![], full.clone(), 2.0),
             (&SphericalGaussian, SphericalGaussian.shape(&(&identity * 0.7)), &identity * 0.7, 2.0),

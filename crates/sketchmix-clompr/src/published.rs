@@ -19,7 +19,7 @@ impl Decoder<'_> {
         self.pursue(count, 2 * count)
     }
 
-    /// Doubles the atoms ⌈log₂ `count`⌉ times and keeps `count`. It is the quickest for large counts.
+    /// Doubles the atoms ⌈log₂ `count`⌉ times and prunes them to `count`. It is the quickest for large counts.
     pub fn split(mut self, count: usize) -> Self {
         // An atom of fixed shape cannot stand for several clusters, so Gaussians do until the end.
         let is_fixed = self.atom.shape(&DMatrix::identity(self.target.dimension(), self.target.dimension())).is_empty();
@@ -29,6 +29,11 @@ impl Decoder<'_> {
         while tree.components.len() < count {
             tree.split_components(0..tree.components.len());
             tree.descend(Limits { iterations: 60, ..ROUND }, 0.0);
+        }
+        // Two halves of one cluster can each outweigh a small cluster, so the surplus goes by its cost.
+        while tree.components.len() > count {
+            tree.prune(count + (tree.components.len() - count) / 2, 0.0);
+            tree.descend(ROUND, 0.0);
         }
         self.components = tree.components;
         if is_fixed {

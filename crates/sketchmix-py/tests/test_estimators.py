@@ -5,13 +5,12 @@ import pandas as pd
 import pytest
 import sklearn.cluster
 from conftest import assert_recovered
+from sketchmix import GaussianMixture, GllimRegressor, KMeans, StableMixture, sketch
 from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV, ShuffleSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
-
-from sketchmix import GaussianMixture, GllimRegressor, KMeans, StableMixture, sketch
 
 EXPECTED_FAILURES = {
     "check_sample_weight_equivalence_on_dense_data": "the plan is drawn from a sample of the rows, and a row of "
@@ -20,7 +19,10 @@ EXPECTED_FAILURES = {
 
 
 @parametrize_with_checks(
-    [KMeans(), GaussianMixture(), StableMixture(), GllimRegressor()], expected_failed_checks=lambda _: EXPECTED_FAILURES
+    [KMeans(), GaussianMixture(), StableMixture(), GllimRegressor()],
+    expected_failed_checks=lambda estimator: (
+        EXPECTED_FAILURES if isinstance(estimator, KMeans | GllimRegressor) else {}
+    ),
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
@@ -62,13 +64,20 @@ def test_a_stable_mixture_finds_gaussian_and_cauchy_tails():
 
 
 def test_regression_in_both_directions(blobs):
-    targets = np.where(blobs[:, 0] > 5, 50 + 2 * blobs[:, 1], -blobs[:, 1]) + np.random.default_rng(1).normal(0, 0.3, len(blobs))
+    targets = np.where(blobs[:, 0] > 5, 50 + 2 * blobs[:, 1], -blobs[:, 1]) + np.random.default_rng(1).normal(
+        0, 0.3, len(blobs)
+    )
     model = GllimRegressor(3).fit(blobs, targets)
     assert np.mean((model.predict(blobs) - targets) ** 2) < 0.095
     np.testing.assert_allclose(model.predict_inverse([52.0]), [[10, 1]], atol=0.1)
-    np.testing.assert_allclose(model.log_density(blobs, targets), model.to_sklearn().score_samples(np.c_[blobs, targets]), atol=1e-5)
+    np.testing.assert_allclose(
+        model.log_density(blobs, targets), model.to_sklearn().score_samples(np.c_[blobs, targets]), atol=1e-5
+    )
     stored = sketch(pd.DataFrame({"y": targets, "a": blobs[:, 0], "b": blobs[:, 1]}), 3, model="gllim")
-    assert GllimRegressor(3, targets=["y"]).fit_sketch(stored).score(pd.DataFrame(blobs, columns=["a", "b"]), targets) > 0.999
+    assert (
+        GllimRegressor(3, targets=["y"]).fit_sketch(stored).score(pd.DataFrame(blobs, columns=["a", "b"]), targets)
+        > 0.999
+    )
 
 
 def test_partial_fit_waits_to_decode_and_pickles_no_rows(blobs):
@@ -106,5 +115,7 @@ def test_files_and_batches_are_fitted_and_labelled(blobs, tmp_path):
 
 def test_a_grid_search_over_a_pipeline_needs_three_components(blobs):
     pipeline = make_pipeline(StandardScaler(), GaussianMixture(covariance_type="diag"))
-    search = GridSearchCV(pipeline, {"gaussianmixture__n_components": [1, 2, 3]}, cv=ShuffleSplit(2, random_state=0)).fit(blobs)
+    search = GridSearchCV(
+        pipeline, {"gaussianmixture__n_components": [1, 2, 3]}, cv=ShuffleSplit(2, random_state=0)
+    ).fit(blobs)
     assert search.best_params_ == {"gaussianmixture__n_components": 3}

@@ -12,9 +12,8 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from conftest import assert_recovered, gap
-
 import sketchmix
+from conftest import assert_recovered, gap
 
 
 def test_the_package_example_runs():

@@ -4,13 +4,12 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+import sketchmix
+import sketchmix.spark
 from conftest import assert_recovered, gap
 from pyspark import TaskContext
 from pyspark.ml.feature import VectorAssembler
 from pyspark.sql import SparkSession
-
-import sketchmix
-import sketchmix.spark
 
 
 @pytest.fixture(scope="module")
@@ -59,8 +58,16 @@ def test_a_retried_task_counts_once(spark, frame, table, tmp_path):
             (tmp_path / "failed").touch()
             raise RuntimeError("the first try fails after all its rows were read")
 
-    expected = sketchmix.sketch(table[["x", "y.1"]], 3)
-    assert gap(sketchmix.spark.sketch(frame.mapInArrow(fail_once, frame.schema), plan=expected), expected) < 1e-6
+    expected, plain = sketchmix.sketch(table[["x", "y.1"]], 3), frame.withColumnRenamed("y.1", "y")
+    assert (
+        gap(
+            sketchmix.spark.sketch(
+                plain.mapInArrow(fail_once, plain.schema).withColumnRenamed("y", "y.1"), plan=expected
+            ),
+            expected,
+        )
+        < 1e-6
+    )
     assert (tmp_path / "failed").exists()
 
 

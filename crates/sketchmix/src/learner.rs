@@ -90,6 +90,8 @@ impl Learner {
 
     /// Improves a fit by this learner's passes of Lloyd or EM over the rows.
     pub fn refined<T: Real>(&self, mut fit: Fit, rows: &Rows<T>) -> Result<Fit, Error> {
+        // A regression orders its columns its own way, so unnamed ones are named first.
+        let rows = Rows { values: rows.values[..].into(), names: Some(rows.names()), ..*rows };
         for _ in 0..self.refine {
             let mut refiner = Refiner::new(&fit.model)?;
             refiner.add(&rows.select(&fit.model.all_columns())?, rows.weights);

@@ -61,8 +61,10 @@ impl<'a, T: Real> Rows<'a, T> {
 
     /// The values of `columns`, row-major: by name if both sides have names, and otherwise by position.
     pub fn select(&self, columns: &[String]) -> Result<Cow<'_, [T]>, Error> {
+        let is_positional =
+            |names: &[String]| unnamed(columns.len()) == columns && !names.iter().any(|name| name == "x0");
         match &self.names {
-            Some(names) if names != columns && !(unnamed(columns.len()) == columns && !names.contains(&columns[0])) => {
+            Some(names) if names != columns && !is_positional(names) => {
                 let position = |column: &String| {
                     names
                         .iter()

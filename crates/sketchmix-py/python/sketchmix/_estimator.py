@@ -86,7 +86,7 @@ class SketchEstimator(BaseEstimator):
     def _adopt(self, columns: list[str]) -> None:
         """Take the inputs' names from a sketch."""
         self.n_features_in_ = len(columns)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if columns != [f"x{index}" for index in range(len(columns))]:
             self.feature_names_in_ = np.array(columns, dtype=object)
 
@@ -98,7 +98,7 @@ class SketchEstimator(BaseEstimator):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Sketch the rows and decode. `X` may also be paths, an Arrow stream or an iterator of batches."""
-        vars(self).pop("_accumulated", None)
+        self.__dict__.pop("_accumulated", None)
         progress, strict = watcher(self.verbose), self.missing == "error"
         if is_streamed(X):
             if self.refine or y is not None:
@@ -146,7 +146,9 @@ class SketchEstimator(BaseEstimator):
         if self.refine:
             raise ValueError("refine needs the rows, which a sketch does not have")
         facts = sketch.info()
-        if self.epsilon is not None and (facts.get("epsilon", np.inf) > self.epsilon or facts["delta"] > (self.delta or 0)):
+        if self.epsilon is not None and (
+            facts.get("epsilon", np.inf) > self.epsilon or facts["delta"] > (self.delta or 0)
+        ):
             raise ValueError("the sketch is less private than epsilon and delta ask; give those to sketchmix.sketch")
         model = self._decode(self._learner(), sketch._core)
         self._adopt(model["columns"])

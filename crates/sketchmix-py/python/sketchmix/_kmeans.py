@@ -44,7 +44,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Sk
         return {"k": self.n_clusters, "standardize": self.standardize}
 
     def _after_fit(self, table: Table | None) -> None:
-        vars(self).pop("labels_", None)
+        self.__dict__.pop("labels_", None)
         self._inertia = None
         if table and self.compute_labels and self.epsilon is None:
             self.labels_, distances = self.model_.assign(table.values)

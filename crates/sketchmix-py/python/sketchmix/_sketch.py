@@ -12,7 +12,6 @@ from . import _core
 from ._input import Progress, Reading, feed, is_source, watcher
 from ._model import Model
 
-
 DECODING = ("model", "decoder", "covariance", "targets", "standardize", "seed")
 PLANNING = ("model", "standardize", "size", "layout", "law", "scale", "separation", "covariance", "seed")
 PRIVACY = ("epsilon", "delta", "bounds", "expected_rows", "public_plan")

@@ -5,13 +5,14 @@ Each task returns its sketch as an ordinary result, so a retried or speculative 
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
-from typing import Any
+from typing import Any, cast
 
 import pyarrow as pa
 from pyspark import TaskContext
 from pyspark.ml.functions import vector_to_array
 from pyspark.ml.linalg import VectorUDT
 from pyspark.sql import Column, DataFrame, functions
+from pyspark.sql.pandas.functions import arrow_udf
 from pyspark.sql.types import ArrayType, DataType, NumericType
 
 from . import _core
@@ -36,7 +37,7 @@ def _column(frame: DataFrame, name: str) -> Column:
     if name not in frame.columns:
         raise ValueError(f"the DataFrame has no column {name!r}")
     column = functions.col("`" + name.replace("`", "``") + "`")
-    return (vector_to_array(column) if isinstance(frame.schema[name].dataType, VectorUDT) else column).alias(name)
+    return vector_to_array(column) if isinstance(frame.schema[name].dataType, VectorUDT) else column
 
 
 def _sources(frame: DataFrame, wanted: Sequence[str] | None, others: Sequence[str | None] = ()) -> list[str]:
@@ -51,10 +52,14 @@ def _sources(frame: DataFrame, wanted: Sequence[str] | None, others: Sequence[st
     return list(dict.fromkeys(holders))
 
 
-def _select(frame: DataFrame, wanted: Sequence[str] | None, weight: str | None, by: str | None = None) -> DataFrame:
+def _select(
+    frame: DataFrame, wanted: Sequence[str] | None, weight: str | None, by: str | None = None
+) -> tuple[DataFrame, list[str]]:
+    """The needed columns under plain names, since parts of Spark misread dots, and their real names."""
     names = _sources(frame, wanted, [weight, by]) + ([weight] if weight else [])
-    return frame.select(
-        *(_column(frame, name) for name in names), *([_column(frame, by).cast("string").alias(by)] if by else [])
+    columns = [_column(frame, name) for name in names] + ([_column(frame, by).cast("string")] if by else [])
+    return frame.select(*(column.alias(f"c{index}") for index, column in enumerate(columns))), names + (
+        [by] if by else []
     )
 
 
@@ -71,13 +76,14 @@ def plan(
     """A plan from a sample across all partitions. `options` are those of `sketchmix.plan`."""
     if options.keys() & {"epsilon", "delta", "bounds"}:
         raise ValueError("a Spark sketch cannot be private, since each partition's exact sums leave its task")
-    rows = _select(frame, columns, weight).dropna()
+    rows, names = _select(frame, columns, weight)
+    rows = rows.dropna()
     first = rows.limit(1).toArrow()
     if not first.num_rows:
         raise ValueError("the DataFrame has no complete rows to plan from")
     wanted = max(1024, min(SAMPLED_ROWS, SAMPLED_VALUES * 8 // max(1, first.nbytes)))
-    sample = rows.sample(min(1.0, wanted / rows.count()), seed=options.get("seed") or 0).toArrow()
-    return plan_rows(sample, k, sample_weight=weight, **options)
+    sample = rows.sample(fraction=min(1.0, wanted / rows.count()), seed=options.get("seed") or 0).toArrow()
+    return plan_rows(sample.rename_columns(names), k, sample_weight=weight, **options)
 
 
 _plan = plan
@@ -97,12 +103,13 @@ def _sketch_parts(
     shared = plan or _plan(frame, k or 0, columns=_sources(frame, columns, [weight, by]), weight=weight, **options)
     empty = shared._core.emptied()
     reading = Reading(shared.columns, weight)
+    rows, names = _select(frame, shared.columns, weight, by)
 
     def sketch_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         part, sketcher = _use_task_cores(), _core.Learner()
         totals: dict[str, _core.Sketch] = {}
         for batch in batches:
-            source = reading.source(batch, by)
+            source = reading.source(batch.rename_columns(names), by)
             sketches = (
                 sketcher.sketch_groups(source, empty, []) if by else {"": sketcher.sketch_source(source, empty, None)}
             )
@@ -117,7 +124,6 @@ def _sketch_parts(
             {"key": ordered["key"][:1], "part": [ordered["part"][0].as_py() // FAN_IN], "sketch": [total.to_bytes()]}
         )
 
-    rows = _select(frame, shared.columns, weight, by)
     parts, count = rows.mapInArrow(sketch_partition, PARTS), rows.rdd.getNumPartitions()
     while count > (1 if by else FAN_IN):
         parts = parts.groupBy("key", functions.floor(functions.col("part") / FAN_IN)).applyInArrow(merge_group, PARTS)
@@ -168,4 +174,5 @@ def predict(frame: DataFrame, model: Any, *, columns: Sequence[str] | None = Non
         labels = fitted.predict(pa.record_batch(list(values), names=names))
         return pa.array(labels, mask=labels < 0)
 
-    return frame.withColumn(output, functions.arrow_udf(label, "int")(*(_column(frame, name) for name in names)))
+    # The stubs of arrow_udf lack the form that infers its kind from type hints.
+    return frame.withColumn(output, cast(Any, arrow_udf)(label, "int")(*(_column(frame, name) for name in names)))

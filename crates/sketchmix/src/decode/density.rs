@@ -75,10 +75,7 @@ impl Density {
             }
             stages.clear_phantoms(atom, &mut decoder);
             let misses_a_scale = stages.are_missed_by(atom, decoder.components());
-            (
-                Agreement { energy: target.energy(), misfit: decoder.misfit(), noise: measured.noise, misses_a_scale },
-                decoder,
-            )
+            (Agreement { misses_a_scale, ..Agreement::of(space, atom, decoder.components()) }, decoder)
         };
         let (mut agreement, mut decoder) = attempt(0);
         for retry in 1..ATTEMPTS {
@@ -92,7 +89,6 @@ impl Density {
             Some(points) => (points, &Dirac as &dyn Atom),
             None => (decoder, atom),
         };
-        agreement.misfit = decoder.misfit();
         blobs.extend(
             decoder
                 .into_mixture()

@@ -72,7 +72,7 @@ impl<'a> Direct<'a> {
         };
         if space.dimension() == 0 {
             return Err(Error::Refused(format!(
-                "every row is the same, so no {kind} atoms can be fitted; use the default kmeans or gmm"
+                "the rows are one sample repeated, so no {kind} atoms can be fitted; use the default kmeans or gmm"
             )));
         }
         Ok(Self { space, atom, family })
@@ -91,8 +91,8 @@ impl<'a> Direct<'a> {
                 let growth = Growth { limit: 2 * components + 1, enough: 1.2 * measured.noise, widening: WIDENING };
                 grow(&mut decoder, Stages::new(&self.space, false).start(&*self.atom, growth, seed), growth);
                 settle(&mut decoder, Growth { limit: components, ..growth });
-                // This also draws an alpha back from 2, where its gradient vanishes.
-                decoder.blur(1e-3);
+                // This revives a dispersion near 0 or an alpha near 2, where their gradients vanish.
+                decoder.blur(1.0);
                 polish(&mut decoder, 0.15 * WIDENING);
                 finish(&mut decoder);
             }
@@ -102,7 +102,7 @@ impl<'a> Direct<'a> {
             decoder.merge_similar(SPARE * measured.target.energy());
         }
         decoder.prune(components, SPARE * measured.target.energy());
-        let agreement = Agreement::of(&measured, &decoder);
+        let agreement = Agreement::of(&self.space, &*self.atom, decoder.components());
         (self.model(&decoder.into_mixture()), agreement)
     }
 
@@ -118,7 +118,7 @@ impl<'a> Direct<'a> {
         let mut decoder = Decoder::new(&measured.target, &*self.atom, 0);
         decoder.set_components((0..start.weights.len()).map(component).collect());
         polish(&mut decoder, 0.15 * WIDENING);
-        if !Agreement::of(&measured, &decoder).is_within_noise() {
+        if !Agreement::of(&self.space, &*self.atom, decoder.components()).is_within_noise() {
             return None;
         }
         finish(&mut decoder);
@@ -184,5 +184,11 @@ impl<'a> Direct<'a> {
 
 /// Converges tightly, with little widening left to bias a mixture that fits.
 fn finish(decoder: &mut Decoder) {
-    decoder.descend(Limits { iterations: 150, tolerance: 2e-5 }, 0.02 * WIDENING);
+    for _ in 0..8 {
+        let before = decoder.misfit();
+        decoder.descend(Limits { iterations: 150, tolerance: 2e-5 }, 0.02 * WIDENING);
+        if decoder.misfit() > 0.98 * before {
+            break;
+        }
+    }
 }

@@ -4,7 +4,8 @@ use super::space::{Measured, Space};
 use super::summary::{moment_noise, scale_rows};
 use crate::Error;
 use nalgebra::{DMatrix, DVector};
-use sketchmix_clompr::Decoder;
+use sketchmix_atoms::Atom;
+use sketchmix_clompr::{Component, Decoder};
 use sketchmix_models::Kind;
 use sketchmix_sketch::Sketch;
 
@@ -18,7 +19,7 @@ const MOSTLY_NOISE: &str =
     "the sketch is mostly privacy noise; it needs more rows or a larger budget (a delta above 0 helps most)";
 const REPLAN: &str = "make a plan from rows that span the whole input (`sketchmix plan`), and sketch again with it";
 
-/// How well a mixture matches a sketch's features, as weighted mean squares.
+/// How well a mixture matches a sketch's features, as mean squares.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Agreement {
     /// Of the features themselves.
@@ -34,14 +35,12 @@ pub(crate) struct Agreement {
 impl Agreement {
     pub(crate) const EXACT: Self = Self { energy: 1.0, misfit: 0.0, noise: 1e-11, misses_a_scale: false };
 
-    /// For a fit to all features at once.
-    pub(crate) fn of(measured: &Measured, decoder: &Decoder) -> Self {
-        Self {
-            energy: measured.target.energy(),
-            misfit: decoder.misfit(),
-            noise: measured.noise,
-            misses_a_scale: false,
-        }
+    /// Over equally weighted features, so that the nearly constant ones cannot flatter a mixture.
+    pub(crate) fn of(space: &Space, atom: &dyn Atom, mixture: &[Component]) -> Self {
+        let Measured { target, noise, .. } = space.plain_target();
+        let mut decoder = Decoder::new(&target, atom, 0);
+        decoder.set_components(mixture.into());
+        Self { energy: target.energy(), misfit: decoder.misfit(), noise, misses_a_scale: false }
     }
 
     /// The share of the energy left beyond the noise.
