@@ -108,7 +108,7 @@ def succeeds(kind: str, seed: int, **options: object) -> bool:
 
 
 def transition() -> None:
-    ratios = [0.5, 1, 1.5, 2, 3, 5, 10]
+    ratios = [1, 1.5, 2, 3, 5, 10, 20, 40]
     header("successes of 10, by m/(kd)", "decoder", "layout", *map(str, ratios))
     for kind, parameters in [("kmeans", 100), ("gmm", 100), ("stable", 30)]:
         for decoder in ["clompr", "auto"]:

@@ -26,6 +26,8 @@ use space::Space;
 const VARIANCE_FLOOR: f64 = 1e-6;
 /// The share of the variance in barely populated blobs that earns a warning.
 const FEW_ROWS_SHARE: f64 = 0.15;
+/// A sketch is small if it has fewer features than this per component and direction.
+const SMALL_SKETCH: usize = 15;
 /// A direct fit is kept if it is within this many nats of EM on the density's draws.
 const DIRECT_SLACK: f64 = 0.05;
 
@@ -153,13 +155,21 @@ impl<'a> Decoding<'a> {
             return (Fitted::KMeans(centres), score);
         }
         let (mixture, score, draws) = reduce::gaussians(density, &self.family, components, seed);
+        let is_plain =
+            density.distinct_points().is_none() && self.space.far.is_empty() && self.family.kind != Kind::GmmTied;
+        let is_small = self.space.values.len() < SMALL_SKETCH * components * self.space.dimension();
         // Where the rows really are such a mixture, fitting it to the sketch itself is more exact.
-        let worth_trying =
-            agreement.is_within_noise() && density.distinct_points().is_none() && self.space.far.is_empty();
-        let direct = (worth_trying && self.family.kind != Kind::GmmTied)
-            .then(|| Direct::new(&self.space, &self.family).ok()?.improve(&mixture));
-        let direct = direct.flatten().filter(|direct| direct.gather(&draws).mean_score() > score - DIRECT_SLACK);
-        (Fitted::Gaussian(direct.unwrap_or(mixture)), score)
+        let direct = || {
+            let direct = Direct::new(&self.space, &self.family).ok()?;
+            if is_small && self.space.sketch.rows() > 1000 * components as u64 {
+                // The density is then too loose to start from or to judge by.
+                let (fitted, own) = direct.decode(Algorithm::Auto, components, seed);
+                return own.is_within_noise().then_some(fitted);
+            }
+            let improved = agreement.is_within_noise().then(|| direct.improve(&mixture))??;
+            (improved.gather(&draws).mean_score() > score - DIRECT_SLACK).then_some(Fitted::Gaussian(improved))
+        };
+        (is_plain.then(direct).flatten().unwrap_or(Fitted::Gaussian(mixture)), score)
     }
 
     /// Moves parameters from the plan's origin to the input's, and puts the heaviest component first.
