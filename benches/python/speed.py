@@ -86,7 +86,16 @@ def kmeans_contest(title: str, rows: Array, k: int, reference: float) -> None:
             "sketchmix": lambda: sketchmix.KMeans(k, compute_labels=False).fit(rows).cluster_centers_,
             "sketchmix, labelling every row too": lambda: sketchmix.KMeans(k).fit(rows).cluster_centers_,
             "KMeans": lambda: lloyd(rows, k),
-            "MiniBatchKMeans": lambda: sklearn.cluster.MiniBatchKMeans(k, random_state=0).fit(rows).cluster_centers_,
+            # Its time grows so steeply with the rows that 1e7 take over six minutes.
+            **(
+                {
+                    "MiniBatchKMeans": lambda: (
+                        sklearn.cluster.MiniBatchKMeans(k, random_state=0).fit(rows).cluster_centers_
+                    )
+                }
+                if len(rows) < 2e6
+                else {}
+            ),
             "faiss, all rows": lambda: faiss_centres(rows, k, all_rows=True),
             "faiss, its subsample": lambda: faiss_centres(rows, k),
             "Lloyd ×5 on 1e5 rows": lambda: lloyd(sample(rows, 100_000), k, 5),

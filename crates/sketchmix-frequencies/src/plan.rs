@@ -37,7 +37,8 @@ pub struct Plan {
     pub components: usize,
     /// Whether k-means measures distance in each column's standard deviations.
     pub standardize: bool,
-    /// If positive, decoders divide the feature at ω, taken in the input's units, by 1 + smoothing·‖ω‖².
+    /// If positive, decoders divide the feature at ω, taken in the input's or in standardised units,
+    /// by 1 + smoothing·‖ω‖².
     pub smoothing: f64,
     /// Whether anything here was estimated from rows, which bars it from private use unless they are public.
     pub fitted_to_rows: bool,

@@ -184,7 +184,7 @@ pub(crate) fn default_size(options: &PlanOptions, rank: usize) -> usize {
         _ => (80, 2048),
     };
     let components = if options.model == Kind::Pca { 1 } else { options.components };
-    let wanted = (per_parameter * components * rank).clamp(least, 32_768);
+    let wanted = (per_parameter * components * rank).clamp(least, 32_768).max(2 * components * (rank + 1));
     let side = (wanted / 2).isqrt().max((2 * rank).min(128)).next_multiple_of(16);
     2 * side * side
 }

@@ -25,6 +25,9 @@ pub fn plan_from_bounds(
 ) -> Result<Plan, Error> {
     let width = columns.len();
     options.check(width)?;
+    if options.separation.is_some() {
+        return Err(Error::Option("a plan from bounds takes no separation; give a cluster's size as the scale".into()));
+    }
     if width > MAX_FULL_MOMENT_COLUMNS {
         return Err(Error::Limit {
             what: "the number of columns in a plan from bounds".into(),

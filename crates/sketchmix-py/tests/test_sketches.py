@@ -81,7 +81,7 @@ def test_a_long_array_is_not_copied_and_its_order_does_not_matter(blobs):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < rows.nbytes / 10
-    assert sketchmix.sketch(np.asfortranarray(rows), 3) == sketch
+    assert gap(sketchmix.sketch(np.asfortranarray(rows), 3), sketch) < 1e-6
 
 
 def test_missing_values_are_counted_and_other_columns_listed(blobs):

@@ -51,6 +51,10 @@ impl<'a, T: Real> Rows<'a, T> {
         if names.len() != self.width {
             return Err(Error::Options(format!("there are {} names for {} columns", names.len(), self.width)));
         }
+        let mut seen = std::collections::HashSet::new();
+        if let Some(name) = names.iter().find(|name| !seen.insert(*name)) {
+            return Err(Error::Options(format!("two columns are named '{name}'; rename one")));
+        }
         Ok(Self { names: Some(names), ..self })
     }
 

@@ -84,13 +84,13 @@ impl Prefix {
         };
         self.usable_rows += values.chunks_exact(width).enumerate().filter(usable).take(EXACT_ROWS + 1).count();
         self.values += values.len();
-        Ok(self.usable_rows > EXACT_ROWS || self.values > MOST_HELD_VALUES && self.usable_rows > 0)
+        Ok(self.usable_rows > EXACT_ROWS || self.values > MOST_HELD_VALUES)
     }
 }
 
 /// A sketch fed batch by batch.
 ///
-/// Without a plan it holds its first 100,000 rows, plans from those, and adds coarser scales in
+/// Without a plan it holds its first 100,000 rows (2²⁶ values at most), plans from those, and adds coarser scales in
 /// case the rows are sorted. After that its memory does not grow.
 pub struct Stream {
     learner: Learner,

@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
 from . import _core
-from ._input import Floats, Labels, Reading, Table, is_streamed, unmasked, watcher
+from ._input import Floats, Labels, Reading, Table, is_streamed, require_public_columns, unmasked, watcher
 from ._model import Model
 from ._sketch import Sketch, learner, summarise
 
@@ -103,6 +103,8 @@ class SketchEstimator(BaseEstimator):
         if is_streamed(X):
             if self.refine or y is not None:
                 raise ValueError("refine and y need X as an array")
+            if self.epsilon is not None:
+                require_public_columns(X)
             reading = Reading(weight=sample_weight, strict=strict)
             return self.fit_sketch(Sketch(summarise(self._learner(), X, None, reading, progress)))
         table = self._table(X, y, sample_weight, reset=True)

@@ -8,7 +8,7 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_array, validate_data
 
 from ._estimator import SketchEstimator, weighted_sum
-from ._input import Floats, Reading, Table
+from ._input import Floats, Reading, Table, unmasked
 from ._mixtures import precision_factors
 from ._sketch import Sketch
 
@@ -46,7 +46,9 @@ class GllimRegressor(MultiOutputMixin, RegressorMixin, SketchEstimator):
         if y is None:
             raise ValueError("GllimRegressor requires y to be passed, but the target y is None")
         lenient = {"ensure_all_finite": False}
-        X, y = validate_data(self, X, y, reset=reset, validate_separately=(lenient, {**lenient, "ensure_2d": False}))
+        X, y = validate_data(
+            self, unmasked(X), unmasked(y), reset=reset, validate_separately=(lenient, {**lenient, "ensure_2d": False})
+        )
         if len(X) != len(y):
             raise ValueError(f"X and y have inconsistent numbers of samples: {len(X)} and {len(y)}")
         names = list(getattr(self, "feature_names_in_", [f"x{index}" for index in range(X.shape[1])]))
@@ -95,7 +97,7 @@ class GllimRegressor(MultiOutputMixin, RegressorMixin, SketchEstimator):
 
     def predict_inverse(self, y: Any) -> Floats:
         """The expected inputs, given targets."""
-        targets = check_array(y, ensure_2d=False, ensure_all_finite=False)
+        targets = check_array(unmasked(y), ensure_2d=False, ensure_all_finite=False)
         return self._complete(self.model_.reversed().transform(targets.reshape(len(targets), -1)))
 
     def component_probabilities(self, X: Any) -> Floats:
@@ -104,7 +106,7 @@ class GllimRegressor(MultiOutputMixin, RegressorMixin, SketchEstimator):
 
     def log_density(self, X: Any, y: Any) -> Floats:
         """The joint log density of each row of inputs and targets."""
-        return self._complete(self.model_.scores(np.column_stack([self._rows(X), y])))
+        return self._complete(self.model_.scores(np.column_stack([self._rows(X), unmasked(y)])))
 
     def bic(self, X: Any, y: Any) -> float:
         """The Bayesian information criterion of the joint mixture; lower is better."""

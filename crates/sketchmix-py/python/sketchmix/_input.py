@@ -48,6 +48,14 @@ def is_streamed(data: object) -> bool:
     return isinstance(data, Iterator) or (is_source(data) and not is_polars)
 
 
+def require_public_columns(data: Any) -> None:
+    """Refuse inputs whose numeric columns would be chosen by looking at private rows."""
+    if isinstance(data, Iterator) or (
+        _is_pandas(data) and any(dtype.kind == "O" for dtype in np.atleast_1d(data.dtypes))
+    ):
+        raise ValueError("which columns are numeric depends on the private rows; give columns, or a plan")
+
+
 def rereadable(data: Any) -> Any:
     """The data itself, unless reading it once would use it up."""
     if isinstance(data, Iterator) or hasattr(data, "read_next_batch"):
@@ -68,6 +76,12 @@ class Reading:
     weight: Any = None
     missing: Sequence[str | float] = ()
     strict: bool = False
+
+    def __post_init__(self) -> None:
+        # A lone string would otherwise be read as its characters.
+        for field in ("columns", "missing"):
+            if isinstance(value := getattr(self, field), str | int | float):
+                object.__setattr__(self, field, [value])
 
     def of(self, columns: list[str]) -> "Reading":
         """The same, on the columns of a plan, a stream or a model, if it has any yet."""
@@ -156,7 +170,9 @@ class Table:
 
     def blocks(self, progress: Progress | None = None) -> Iterator[Block]:
         count, width = self.values.shape
-        step = max(1, BLOCK_VALUES // max(1, width))
+        # Blocks that must be copied are smaller, so that they stay in the cache.
+        is_borrowed = self.values.flags.c_contiguous and self.values.dtype in (np.float32, np.float64)
+        step = max(256, BLOCK_VALUES // max(1, width) // (1 if is_borrowed else 8))
         for start in range(0, max(count, 1), step):
             yield self.block(slice(start, start + step))
             if progress:

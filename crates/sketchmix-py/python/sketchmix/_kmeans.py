@@ -70,6 +70,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Sk
         self.fit(rereadable(X), sample_weight=sample_weight)
         return self.labels_ if hasattr(self, "labels_") else self.predict(X)
 
+    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Floats:
+        return self.fit(rereadable(X), sample_weight=sample_weight).transform(X)
+
     def predict(self, X: Any) -> Labels:
         """The nearest centre of each row."""
         return self._complete(self.model_.predict(self._rows(X)))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._input import Progress, Reading, feed, is_source, watcher
+from ._input import Progress, Reading, feed, is_source, require_public_columns, watcher
 from ._model import Model
 
 DECODING = ("model", "decoder", "covariance", "targets", "standardize", "seed")
@@ -208,6 +208,8 @@ def sketch(
     if plan and columns is not None and sorted(columns) != sorted(plan.columns):
         raise ValueError("columns differs from the columns of the plan")
     reading = Reading(columns, sample_weight, missing, strict)
+    if options.get("epsilon") is not None and not plan and columns is None:
+        require_public_columns(data)
     return Sketch(summarise(learner(k=k, **options), data, plan._core if plan else None, reading, watcher(progress)))
 
 

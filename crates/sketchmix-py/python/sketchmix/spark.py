@@ -102,7 +102,7 @@ def _sketch_parts(
         raise TypeError("give either k, with any options, or plan")
     shared = plan or _plan(frame, k or 0, columns=_sources(frame, columns, [weight, by]), weight=weight, **options)
     empty = shared._core.emptied()
-    reading = Reading(shared.columns, weight)
+    reading = Reading(shared.columns, weight, options.get("missing", ()))
     rows, names = _select(frame, shared.columns, weight, by)
 
     def sketch_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -30,10 +30,7 @@ impl<'a> Direct<'a> {
         let plan = sketch.plan();
         let along_columns = || {
             if plan.moment_basis().is_some() {
-                let remedy = "sketch fewer columns, or sketch again with --model stable";
-                return Err(Error::Refused(format!(
-                    "this sketch holds only a projection, which {kind} atoms cannot be fitted to; {remedy}"
-                )));
+                return Err(only_a_projection(kind));
             }
             let (moments, scales) = (sketch.moments(), DVector::from_column_slice(&plan.scales));
             let covariance =
@@ -76,6 +73,11 @@ impl<'a> Direct<'a> {
             )));
         }
         Ok(Self { space, atom, family })
+    }
+
+    /// Whether the features alone place every coordinate, as they must where no moments are used.
+    pub(crate) fn sees_every_direction(&self) -> bool {
+        self.space.dimension() <= self.space.sketch.plan().frequencies.dimension()
     }
 
     /// Runs a published algorithm, or for `Auto` grows a larger mixture and prunes it.
@@ -180,6 +182,11 @@ impl<'a> Direct<'a> {
             variance_floor: variance_floor.clone(),
         })
     }
+}
+
+pub(crate) fn only_a_projection(kind: Kind) -> Error {
+    let remedy = "sketch fewer columns, or sketch again with --model stable, which keeps them all";
+    Error::Refused(format!("this sketch holds only a projection, which {kind} atoms cannot be fitted to; {remedy}"))
 }
 
 /// Converges tightly, with little widening left to bias a mixture that fits.

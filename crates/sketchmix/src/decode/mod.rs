@@ -109,8 +109,11 @@ impl<'a> Decoding<'a> {
                 None,
             ),
             None => {
-                let (mut fitted, agreement) =
-                    Direct::new(&self.space, &self.family)?.decode(self.learner.algorithm, components, seed);
+                let direct = Direct::new(&self.space, &self.family)?;
+                if !direct.sees_every_direction() {
+                    return Err(direct::only_a_projection(self.family.kind));
+                }
+                let (mut fitted, agreement) = direct.decode(self.learner.algorithm, components, seed);
                 if agreement.misfit >= 0.9 * agreement.energy {
                     return Err(Error::Refused(
                         "the atoms that were found explain almost none of the sketch; change --scale or --decoder"
@@ -161,7 +164,7 @@ impl<'a> Decoding<'a> {
         // Where the rows really are such a mixture, fitting it to the sketch itself is more exact.
         let direct = || {
             let direct = Direct::new(&self.space, &self.family).ok()?;
-            if is_small && self.space.sketch.rows() > 1000 * components as u64 {
+            if is_small && direct.sees_every_direction() && self.space.sketch.rows() > 1000 * components as u64 {
                 // The density is then too loose to start from or to judge by.
                 let (fitted, own) = direct.decode(Algorithm::Auto, components, seed);
                 return own.is_within_noise().then_some(fitted);

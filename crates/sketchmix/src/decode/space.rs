@@ -122,6 +122,7 @@ impl<'a> Space<'a> {
         let smoothed =
             |frequency: nalgebra::DVectorView<f64>| (1.0 + plan.smoothing * frequency.norm_squared()).powi(-2);
         self.measured(match plan.smoothing > 0.0 {
+            true if plan.standardize => plan.frequencies.to_matrix().column_iter().map(smoothed).collect(),
             true => plan.frequencies_in_input_units().column_iter().map(smoothed).collect(),
             false => vec![1.0; self.values.len()],
         })
@@ -147,7 +148,8 @@ impl<'a> Space<'a> {
 
     pub(crate) fn privacy_variance(&self) -> f64 {
         2.0 * self.sketch.releases().iter().map(|release| release.feature_variance).sum::<f64>()
-            / self.sketch.weight().powi(2)
+            / self.sketch.weight()
+            / self.sketch.weight()
     }
 
     fn variances(&self) -> Vec<f64> {
