@@ -17,6 +17,9 @@ from pyspark.sql import SparkSession
 from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
 
+# MLlib's default of 100 would take a quarter of an hour, so its time here is a lower bound.
+EM_STEPS = 10
+
 
 def mllib() -> None:
     os.environ["PYSPARK_PYTHON"] = sys.executable
@@ -43,11 +46,7 @@ def mllib() -> None:
             row(f"sketchmix, {model}", f"{seconds:.1f}", float(ours.scores(some).mean()))
         seconds, theirs = timed(lambda: clustering.KMeans(k=10, seed=0).fit(vectors))
         row("MLlib KMeans", f"{seconds:.1f}", sse(some, np.array(theirs.clusterCenters())))
-        seconds, theirs = timed(
-            lambda: clustering.GaussianMixture(k=10, seed=0, maxIter=int(os.environ.get("EM_STEPS", "100"))).fit(
-                vectors
-            )
-        )
+        seconds, theirs = timed(lambda: clustering.GaussianMixture(k=10, seed=0, maxIter=EM_STEPS).fit(vectors))
         terms = [
             np.log(weight) + multivariate_normal(one.mean, one.cov.toArray()).logpdf(some)
             for weight, one in zip(theirs.weights, theirs.gaussians, strict=True)
