@@ -20,6 +20,9 @@ impl Decoder<'_> {
     }
 
     /// Doubles the atoms ⌈log₂ `count`⌉ times and prunes them to `count`. It is the quickest for large counts.
+    ///
+    /// Beyond the published steps, it ends with as many rounds of replacement, plus one. The first
+    /// atom can shrink onto one cluster, and splitting alone would never find the others.
     pub fn split(mut self, count: usize) -> Self {
         // An atom of fixed shape cannot stand for several clusters, so Gaussians do until the end.
         let is_fixed = self.atom.shape(&DMatrix::identity(self.target.dimension(), self.target.dimension())).is_empty();
@@ -40,8 +43,7 @@ impl Decoder<'_> {
             self.components.iter_mut().for_each(|component| component.shape.clear());
             self.descend(ROUND, 0.0);
         }
-        self.fit_weights(count);
-        self.finish()
+        self.pursue(count, count.next_power_of_two().ilog2() as usize + 1)
     }
 
     fn pursue(mut self, count: usize, rounds: usize) -> Self {
