@@ -43,17 +43,25 @@ impl Decoder<'_> {
             self.components.iter_mut().for_each(|component| component.shape.clear());
             self.descend(ROUND, 0.0);
         }
-        self.pursue(count, count.next_power_of_two().ilog2() as usize + 1)
-    }
-
-    fn pursue(mut self, count: usize, rounds: usize) -> Self {
-        for _ in 0..rounds {
-            let found = self.find_atom();
-            self.components.push(found);
-            self.fit_weights(count);
+        for _ in 0..=count.next_power_of_two().ilog2() {
+            self.add_atom(count + 1);
+            self.prune(count, 0.0);
             self.descend(ROUND, 0.0);
         }
         self.finish()
+    }
+
+    fn pursue(mut self, count: usize, rounds: usize) -> Self {
+        (0..rounds).for_each(|_| self.add_atom(count));
+        self.finish()
+    }
+
+    /// One round of pursuit, which keeps at most `limit` atoms.
+    fn add_atom(&mut self, limit: usize) {
+        let found = self.find_atom();
+        self.components.push(found);
+        self.fit_weights(limit);
+        self.descend(ROUND, 0.0);
     }
 
     /// Two descents, since the second starts with a better preconditioner.
