@@ -66,6 +66,8 @@ impl Decoder<'_> {
 
     /// Two descents, since the second starts with a better preconditioner.
     fn finish(mut self) -> Self {
+        // A variance that collapsed while the mixture was incomplete has no gradient left to return by.
+        self.blur(1.0);
         self.descend(LAST, 0.0);
         self.descend(LAST, 0.0);
         self
