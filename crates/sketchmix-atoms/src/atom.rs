@@ -2,6 +2,7 @@
 
 use crate::Probe;
 use nalgebra::DMatrix;
+use sketchmix_simd::Panel;
 
 /// Multiplies a gradient with respect to a shape by a guess of the inverse Hessian, in place.
 pub type Preconditioner = Box<dyn Fn(&mut [f64]) + Send + Sync>;
@@ -23,16 +24,21 @@ pub trait Atom: Sync {
     /// Writes the gradient of Σⱼ `cotangent`ⱼ · log envelopeⱼ with respect to the shape.
     fn pull_back(&self, probe: &Probe, shape: &[f64], cotangent: &[f32], gradient: &mut [f64]);
 
-    /// Adds the gradient of ⟨`cotangent`, covariance⟩ for a symmetric `cotangent`.
+    /// Writes the columns of [`Atom::spread`] to the first rows of `axes`, which is zero and has `dimension` columns.
     /// Only decoding with moments calls this.
-    fn pull_back_covariance(&self, shape: &[f64], cotangent: &DMatrix<f64>, gradient: &mut [f64]) {
-        let dimension = cotangent.nrows();
-        let value = |shape: &[f64]| {
-            let spread = self.spread(shape, dimension);
-            (cotangent * &spread).dot(&spread)
-        };
+    fn write_axes(&self, shape: &[f64], axes: &mut Panel) {
+        for (index, axis) in self.spread(shape, axes.columns()).column_iter().enumerate() {
+            axes.row_mut(index).iter_mut().zip(&axis).for_each(|(entry, &value)| *entry = value as f32);
+        }
+    }
+
+    /// Adds the gradient of ⟨`cotangent`, `axes`⟩, where `axes` were written for this shape.
+    fn pull_back_axes(&self, shape: &[f64], axes: &Panel, cotangent: &Panel, gradient: &mut [f64]) {
+        let dimension = axes.columns();
+        let cotangent = DMatrix::from_fn(dimension, dimension, |row, axis| f64::from(cotangent.row(axis)[row]));
+        let value = |index, step| cotangent.dot(&self.spread(&moved(shape, index, step), dimension));
         for (index, slope) in gradient.iter_mut().enumerate() {
-            *slope += (value(&moved(shape, index, 1e-5)) - value(&moved(shape, index, -1e-5))) / 2e-5;
+            *slope += (value(index, 1e-5) - value(index, -1e-5)) / 2e-5;
         }
     }
 
@@ -66,9 +72,12 @@ pub trait Atom: Sync {
             }
             sensitivity.inverse(curvature / (STEP * STEP))
         };
-        let inverses: Vec<f64> = (0..shape.len()).map(inverse).collect();
-        Box::new(move |vector| vector.iter_mut().zip(&inverses).for_each(|(value, inverse)| *value *= inverse))
+        diagonal_preconditioner((0..shape.len()).map(inverse).collect())
     }
+}
+
+pub(crate) fn diagonal_preconditioner(inverses: Vec<f64>) -> Preconditioner {
+    Box::new(move |vector| vector.iter_mut().zip(&inverses).for_each(|(value, inverse)| *value *= inverse))
 }
 
 pub(crate) fn moved(values: &[f64], index: usize, step: f64) -> Vec<f64> {

@@ -2,6 +2,8 @@
 
 use crate::{Atom, Preconditioner, Probe, Sensitivity};
 use nalgebra::DMatrix;
+use sketchmix_simd::{Panel, Real, dispatch};
+use std::cell::RefCell;
 
 /// A Gaussian of covariance U·D·Uᵀ, with U unit lower triangular and D diagonal.
 ///
@@ -15,17 +17,30 @@ fn below_diagonal(dimension: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..dimension).flat_map(move |column| (column + 1..dimension).map(move |row| (row, column)))
 }
 
-/// Adds the gradient of ⟨`cotangent`, covariance⟩, times `factor`.
-fn add_gradient(shape: &[f64], cotangent: &DMatrix<f64>, factor: f64, gradient: &mut [f64]) {
-    let dimension = cotangent.nrows();
-    let spread = FullGaussian.spread(shape, dimension);
-    let pulled = cotangent * &spread;
-    let (log_slopes, unit_slopes) = gradient.split_at_mut(dimension);
-    for (column, slope) in log_slopes.iter_mut().enumerate() {
-        *slope += factor * pulled.column(column).dot(&spread.column(column));
+thread_local! {
+    static NARROW: RefCell<[Panel; 3]> = RefCell::default();
+    static WIDE: RefCell<[Panel<f64>; 2]> = RefCell::default();
+}
+
+/// Writes each column of the spread to a run of `stride` entries, leaving its zeros alone.
+fn write_columns<T: Real>(shape: &[f64], dimension: usize, entries: &mut [T], stride: usize) {
+    let (logs, mut units) = shape.split_at(dimension);
+    for (index, (column, log)) in entries.chunks_exact_mut(stride).zip(logs).enumerate() {
+        let (root, own) = ((0.5 * log).exp(), units.split_off(..dimension - index - 1).unwrap_or_default());
+        column[index] = T::nearest(root);
+        column[index + 1..].iter_mut().zip(own).for_each(|(entry, unit)| *entry = T::nearest(root * unit));
     }
-    for (slope, (row, column)) in unit_slopes.iter_mut().zip(below_diagonal(dimension)) {
-        *slope += 2.0 * factor * pulled[(row, column)] * spread[(column, column)];
+}
+
+/// Adds the gradient of ⟨`cotangent`, `axes`⟩, times `factor`.
+fn add_gradient(axes: &Panel, cotangent: &Panel, factor: f64, gradient: &mut [f64]) {
+    let dimension = axes.columns();
+    let (log_slopes, mut unit_slopes) = gradient.split_at_mut(dimension);
+    for (index, log_slope) in log_slopes.iter_mut().enumerate() {
+        let (axis, pull) = (&axes.row(index)[index..dimension], &cotangent.row(index)[index..dimension]);
+        *log_slope += 0.5 * factor * f64::from(axis.iter().zip(pull).map(|(entry, pull)| entry * pull).sum::<f32>());
+        let (own, root) = (unit_slopes.split_off_mut(..axis.len() - 1).unwrap_or_default(), f64::from(axis[0]));
+        own.iter_mut().zip(&pull[1..]).for_each(|(slope, &pull)| *slope += factor * root * f64::from(pull));
     }
 }
 
@@ -41,29 +56,37 @@ impl Atom for FullGaussian {
     }
 
     fn spread(&self, shape: &[f64], dimension: usize) -> DMatrix<f64> {
-        let (logs, mut units) = shape.split_at(dimension);
-        let mut entries = vec![0.0; dimension * dimension];
-        for (index, (column, log)) in entries.chunks_exact_mut(dimension).zip(logs).enumerate() {
-            let root = (0.5 * log).exp();
-            column[index] = root;
-            let own;
-            (own, units) = units.split_at(dimension - index - 1);
-            column[index + 1..].iter_mut().zip(own).for_each(|(entry, unit)| *entry = root * unit);
-        }
-        DMatrix::from_vec(dimension, dimension, entries)
+        let mut spread = DMatrix::zeros(dimension, dimension);
+        write_columns(shape, dimension, spread.as_mut_slice(), dimension);
+        spread
     }
 
     fn log_envelope(&self, probe: &Probe, shape: &[f64], out: &mut [f32]) {
-        probe.gaussian_form(&self.spread(shape, probe.dimension()), out);
+        NARROW.with_borrow_mut(|[axes, ..]| {
+            axes.reset(probe.dimension(), probe.dimension());
+            self.write_axes(shape, axes);
+            probe.gaussian_form(axes, out);
+        });
     }
 
     fn pull_back(&self, probe: &Probe, shape: &[f64], cotangent: &[f32], gradient: &mut [f64]) {
-        gradient.fill(0.0);
-        add_gradient(shape, &probe.outer_sum(cotangent), -0.5, gradient);
+        NARROW.with_borrow_mut(|[axes, outer, pulled]| {
+            axes.reset(probe.dimension(), probe.dimension());
+            self.write_axes(shape, axes);
+            probe.write_outer_sum(cotangent, outer);
+            probe.isa().multiply(axes, outer, pulled);
+            gradient.fill(0.0);
+            add_gradient(axes, pulled, -1.0, gradient);
+        });
     }
 
-    fn pull_back_covariance(&self, shape: &[f64], cotangent: &DMatrix<f64>, gradient: &mut [f64]) {
-        add_gradient(shape, cotangent, 1.0, gradient);
+    fn write_axes(&self, shape: &[f64], axes: &mut Panel) {
+        let stride = axes.stride();
+        write_columns(shape, axes.columns(), axes.as_mut_slice(), stride);
+    }
+
+    fn pull_back_axes(&self, _: &[f64], axes: &Panel, cotangent: &Panel, gradient: &mut [f64]) {
+        add_gradient(axes, cotangent, 1.0, gradient);
     }
 
     fn log_variances(&self, dimension: usize) -> usize {
@@ -81,25 +104,46 @@ impl Atom for FullGaussian {
         let Some(eigen) = (&transposed * metric * &spread).try_symmetric_eigen(1e-7, 100 * dimension) else {
             return Box::new(|vector| vector.fill(0.0));
         };
-        let (axes, values) = (eigen.eigenvectors, eigen.eigenvalues);
-        let inverses = DMatrix::from_fn(dimension, dimension, |i, j| sensitivity.inverse(values[i] * values[j]));
-        let axes_transposed = axes.transpose();
+        let panel = |matrix: &DMatrix<f64>| Panel::from_fn(dimension, dimension, |row, column| matrix[(row, column)]);
+        let (values, isa) = (eigen.eigenvalues, probe.isa());
+        let inverses = Panel::from_fn(dimension, dimension, |i, j| sensitivity.inverse(values[i] * values[j]));
+        let inverse_roots = spread.map_diagonal(f64::recip);
+        let [rotation, inverse_rotation] = [&eigen.eigenvectors, &eigen.eigenvectors.transpose()].map(panel);
+        let [spread, transposed] = [&spread, &transposed].map(panel);
+        // Changes of the spread are held transposed, so that the shape's entries lie along rows.
         Box::new(move |vector| {
-            let (logs, units) = vector.split_at_mut(dimension);
-            let mut work = DMatrix::zeros(dimension, dimension);
-            for (unit, (row, column)) in units.iter().zip(below_diagonal(dimension)) {
-                work[(row, column)] = 0.5 * unit / spread[(column, column)];
-            }
-            work = &transposed * work;
-            work.fill_upper_triangle_with_lower_triangle();
-            logs.iter().enumerate().for_each(|(index, &log)| work[(index, index)] = log);
-            work = &axes * (&axes_transposed * work * &axes).component_mul(&inverses) * &axes_transposed;
-            logs.iter_mut().enumerate().for_each(|(index, log)| *log = work[(index, index)]);
-            work.fill_upper_triangle(0.0, 0);
-            work = &spread * work;
-            for (unit, (row, column)) in units.iter_mut().zip(below_diagonal(dimension)) {
-                *unit = work[(row, column)] / spread[(column, column)];
-            }
+            WIDE.with_borrow_mut(|[work, other]| {
+                let (logs, units) = vector.split_at_mut(dimension);
+                work.reset(dimension, dimension);
+                let mut rest = &*units;
+                for (axis, inverse) in inverse_roots.iter().enumerate() {
+                    let own = rest.split_off(..dimension - axis - 1).unwrap_or_default();
+                    let entries = work.row_mut(axis)[axis + 1..].iter_mut();
+                    entries.zip(own).for_each(|(entry, unit)| *entry = 0.5 * unit * inverse);
+                }
+                isa.multiply(work, &spread, other);
+                let (stride, entries) = (other.stride(), other.as_mut_slice());
+                for (row, &log) in logs.iter().enumerate() {
+                    (0..row).for_each(|column| entries[row * stride + column] = entries[column * stride + row]);
+                    entries[row * stride + row] = log;
+                }
+                isa.multiply(&inverse_rotation, other, work);
+                isa.multiply(work, &rotation, other);
+                let entries = other.as_mut_slice().iter_mut().zip(inverses.as_slice());
+                dispatch!(isa.level(), _ => entries.for_each(|(entry, inverse)| *entry *= inverse));
+                isa.multiply(&rotation, other, work);
+                isa.multiply(work, &inverse_rotation, other);
+                for (axis, log) in logs.iter_mut().enumerate() {
+                    *log = other.row(axis)[axis];
+                    other.row_mut(axis)[..=axis].fill(0.0);
+                }
+                isa.multiply(other, &transposed, work);
+                let mut rest = units;
+                for (axis, inverse) in inverse_roots.iter().enumerate() {
+                    let own = rest.split_off_mut(..dimension - axis - 1).unwrap_or_default();
+                    own.iter_mut().zip(&work.row(axis)[axis + 1..]).for_each(|(unit, entry)| *unit = entry * inverse);
+                }
+            });
         })
     }
 }

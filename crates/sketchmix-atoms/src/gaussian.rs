@@ -1,7 +1,9 @@
 //! Point masses, and Gaussians whose covariance is fixed, spherical or diagonal.
 
-use crate::{Atom, Probe};
+use crate::atom::diagonal_preconditioner;
+use crate::{Atom, Preconditioner, Probe, Sensitivity};
 use nalgebra::{DMatrix, DVector};
+use sketchmix_simd::Panel;
 
 /// A point mass: the atom of k-means. Its shape is empty.
 #[derive(Clone, Copy, Debug)]
@@ -40,7 +42,9 @@ impl Atom for KnownGaussian {
     }
 
     fn log_envelope(&self, probe: &Probe, _: &[f64], out: &mut [f32]) {
-        probe.gaussian_form(&self.spread, out);
+        let mut axes = Panel::zeros(probe.dimension(), probe.dimension());
+        self.write_axes(&[], &mut axes);
+        probe.gaussian_form(&axes, out);
     }
 
     fn pull_back(&self, _: &Probe, _: &[f64], _: &[f32], _: &mut [f64]) {}
@@ -60,24 +64,39 @@ impl Atom for DiagonalGaussian {
     }
 
     fn log_envelope(&self, probe: &Probe, shape: &[f64], out: &mut [f32]) {
-        probe.diagonal_form(&shape.iter().map(|log| -0.5 * log.exp()).collect::<Vec<_>>(), out);
+        probe.diagonal_form(&shape.iter().map(|log| log.exp() as f32).collect::<Vec<_>>(), out);
     }
 
     fn pull_back(&self, probe: &Probe, shape: &[f64], cotangent: &[f32], gradient: &mut [f64]) {
-        for ((slope, log), sum) in gradient.iter_mut().zip(shape).zip(probe.diagonal_sums(cotangent)) {
-            *slope = -0.5 * log.exp() * sum;
-        }
+        probe.diagonal_sums(cotangent, gradient);
+        gradient.iter_mut().zip(shape).for_each(|(slope, log)| *slope *= -0.5 * log.exp());
     }
 
-    fn pull_back_covariance(&self, shape: &[f64], cotangent: &DMatrix<f64>, gradient: &mut [f64]) {
-        for (index, (slope, log)) in gradient.iter_mut().zip(shape).enumerate() {
-            *slope += log.exp() * cotangent[(index, index)];
-        }
+    fn write_axes(&self, shape: &[f64], axes: &mut Panel) {
+        shape.iter().enumerate().for_each(|(axis, log)| axes.row_mut(axis)[axis] = (0.5 * log).exp() as f32);
+    }
+
+    fn pull_back_axes(&self, _: &[f64], axes: &Panel, cotangent: &Panel, gradient: &mut [f64]) {
+        gradient.iter_mut().enumerate().for_each(|(axis, slope)| *slope += log_variance_slope(axes, cotangent, axis));
+    }
+
+    /// The Gauss-Newton diagonal, with the fourth moments that Gaussian frequencies would have.
+    fn preconditioner(&self, _: &Probe, shape: &[f64], sensitivity: &Sensitivity) -> Preconditioner {
+        let inverse = |(axis, log): (usize, &f64)| {
+            let fourth = 3.0 * sensitivity.outer[(axis, axis)].powi(2) / sensitivity.total;
+            sensitivity.inverse((2.0 * log).exp() * (0.25 * fourth + sensitivity.moment_weight))
+        };
+        diagonal_preconditioner(shape.iter().enumerate().map(inverse).collect())
     }
 
     fn log_variances(&self, dimension: usize) -> usize {
         dimension
     }
+}
+
+/// The slope of ⟨`cotangent`, `axes`⟩ in the log variance along an axis that is a coordinate's own.
+fn log_variance_slope(axes: &Panel, cotangent: &Panel, axis: usize) -> f64 {
+    0.5 * f64::from(axes.row(axis)[axis]) * f64::from(cotangent.row(axis)[axis])
 }
 
 /// A Gaussian with one variance. Its shape is the logarithm of that.
@@ -94,15 +113,17 @@ impl Atom for SphericalGaussian {
     }
 
     fn log_envelope(&self, probe: &Probe, shape: &[f64], out: &mut [f32]) {
-        probe.diagonal_form(&vec![-0.5 * shape[0].exp(); probe.dimension()], out);
+        probe.diagonal_form(&vec![shape[0].exp() as f32; probe.dimension()], out);
     }
 
     fn pull_back(&self, probe: &Probe, shape: &[f64], cotangent: &[f32], gradient: &mut [f64]) {
-        gradient[0] = -0.5 * shape[0].exp() * probe.diagonal_sums(cotangent).sum::<f64>();
+        let mut sums = vec![0.0; probe.dimension()];
+        probe.diagonal_sums(cotangent, &mut sums);
+        gradient[0] = -0.5 * shape[0].exp() * sums.iter().sum::<f64>();
     }
 
-    fn pull_back_covariance(&self, shape: &[f64], cotangent: &DMatrix<f64>, gradient: &mut [f64]) {
-        gradient[0] += shape[0].exp() * cotangent.trace();
+    fn pull_back_axes(&self, _: &[f64], axes: &Panel, cotangent: &Panel, gradient: &mut [f64]) {
+        gradient[0] += (0..axes.columns()).map(|axis| log_variance_slope(axes, cotangent, axis)).sum::<f64>();
     }
 
     fn log_variances(&self, _: usize) -> usize {

@@ -18,6 +18,7 @@
 
 mod atom;
 mod check;
+mod forms;
 mod full;
 mod gaussian;
 mod probe;

@@ -28,11 +28,6 @@ impl Stable {
     }
 }
 
-/// Writes ωᵀΣω/2.
-fn half_form(probe: &Probe, shape: &[f64], out: &mut [f32]) {
-    probe.diagonal_form(&shape[..probe.dimension()].iter().map(|log| 0.5 * log.exp()).collect::<Vec<_>>(), out);
-}
-
 impl Atom for Stable {
     fn shape(&self, covariance: &DMatrix<f64>) -> Vec<f64> {
         Self::shape_of(covariance.diagonal().as_slice(), 1.5)
@@ -48,11 +43,11 @@ impl Atom for Stable {
     }
 
     fn log_envelope(&self, probe: &Probe, shape: &[f64], out: &mut [f32]) {
-        half_form(probe, shape, out);
+        DiagonalGaussian.log_envelope(probe, &shape[..probe.dimension()], out);
         let power = (Self::alpha(shape) / 2.0) as f32;
         dispatch!(probe.isa().level(), simd => {
             for out in vectors_mut(out) {
-                (-exp(ln(load(simd, out).max(TINY)) * power)).store_array(out);
+                (-exp(ln((-load(simd, out)).max(TINY)) * power)).store_array(out);
             }
         });
     }
@@ -61,11 +56,11 @@ impl Atom for Stable {
         let alpha = Self::alpha(shape);
         let power = (alpha / 2.0) as f32;
         let mut slopes = vec![0.0; probe.slots()];
-        half_form(probe, shape, &mut slopes);
+        DiagonalGaussian.log_envelope(probe, &shape[..probe.dimension()], &mut slopes);
         let power_slope = dispatch!(probe.isa().level(), simd => {
             let mut total = f32x16::splat(simd, 0.0);
             for (slope, cotangent) in vectors_mut(&mut slopes).iter_mut().zip(vectors(cotangent)) {
-                let form = load(simd, slope).max(TINY);
+                let form = (-load(simd, slope)).max(TINY);
                 let log = ln(form);
                 let term = exp(log * power) * load(simd, cotangent);
                 total = term.mul_add(log, total);

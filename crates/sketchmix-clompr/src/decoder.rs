@@ -71,8 +71,8 @@ impl<'a> Decoder<'a> {
 
     /// Starts over from one component that spans the target.
     pub fn start_from_one(&mut self) {
-        let Target { centre, spread, .. } = self.target;
-        let shape = self.atom.shape(&(spread * spread.transpose()));
+        let Target { centre, covariance, .. } = self.target;
+        let shape = self.atom.shape(covariance);
         self.set_components(vec![Component { weight: 1.0, location: centre.as_slice().to_vec(), shape }]);
     }
 

@@ -23,6 +23,7 @@
 //! [`Atom`]: sketchmix_atoms::Atom
 
 mod decoder;
+mod moments;
 mod objective;
 mod published;
 mod search;

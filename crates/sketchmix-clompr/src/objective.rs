@@ -1,8 +1,9 @@
 //! The misfit of a mixture as a function of all its parameters.
 
+use crate::moments::{Member, Moments};
 use crate::target::safe_inverse;
 use crate::{Component, Target};
-use nalgebra::{DMatrix, DVector, DVectorView};
+use nalgebra::{DMatrix, DVectorView};
 use rayon::prelude::*;
 use sketchmix_atoms::{Atom, Preconditioner, Sensitivity, Waves};
 use sketchmix_lbfgs::Objective;
@@ -24,14 +25,14 @@ pub struct Misfit<'a> {
     values: &'a Panel,
     groups: Vec<Group>,
     group_size: usize,
-    /// The rows' second moments about the centre, bordered by their mass and mean.
-    moments: DMatrix<f64>,
+    /// The rows' moments less the mixture's.
+    moment_residual: Moments,
     /// Each component's reward per unit of log variance.
     rewards: Vec<f64>,
     start: Vec<f64>,
     steps: Vec<Step>,
     pub(crate) residual: Panel,
-
+    weighted: Panel,
     /// The features' part of the last value.
     pub(crate) feature_misfit: f64,
 }
@@ -59,8 +60,9 @@ struct Group {
     spectrum: Panel,
     terms: Panel,
     location_gradients: Panel,
-    /// Each component's bordered second moments.
-    moments: Vec<DMatrix<f64>>,
+    members: Vec<Member>,
+    moments: Moments,
+    scratch: Panel,
 }
 
 impl<'a> Misfit<'a> {
@@ -81,19 +83,17 @@ impl<'a> Misfit<'a> {
             count if count * target.probe.slots() < PARALLEL_WORK => count,
             count => count.div_ceil(2 * count.div_ceil(32)),
         };
-        let mut moments = (&target.spread * target.spread.transpose()).resize(dimension + 1, dimension + 1, 0.0);
-        moments[(dimension, dimension)] = 1.0;
         Self {
             setting: Setting { target, atom, moment_weight: 0.0, stride: 1 + dimension + start[0].shape.len() },
             values,
             groups: start.chunks(group_size).map(|_| Group::default()).collect(),
             group_size,
-            moments,
+            moment_residual: Moments::default(),
             rewards: vec![0.0; start.len()],
             start: Self::parameters(start),
             steps: Vec::new(),
             residual: Panel::default(),
-
+            weighted: Panel::default(),
             feature_misfit: 0.0,
         }
     }
@@ -112,8 +112,8 @@ impl<'a> Misfit<'a> {
         parameters.chunks_exact(self.setting.stride).map(component).collect()
     }
 
-    /// Evaluates every atom, and returns the weighted residual.
-    pub(crate) fn forward(&mut self, parameters: &[f64]) -> Panel {
+    /// Evaluates every atom, and returns the misfit with that of the moments.
+    pub(crate) fn forward(&mut self, parameters: &[f64]) -> f64 {
         let (setting, isa) = (self.setting, self.setting.target.probe.isa());
         let chunks = parameters.par_chunks(self.group_size * setting.stride);
         self.groups.par_iter_mut().zip(chunks).for_each(|(group, parameters)| group.forward(setting, parameters));
@@ -123,26 +123,19 @@ impl<'a> Misfit<'a> {
                 self.residual.as_mut_slice().iter_mut().zip(group.spectrum.as_slice()).for_each(|(rest, part)| *rest -= part);
             }
         });
-        let weighted = setting.target.weighted(&self.residual);
-        self.feature_misfit = isa.dot(self.residual.as_slice(), weighted.as_slice());
-        weighted
-    }
-
-    fn moment_residual(&self, parameters: &[f64]) -> DMatrix<f64> {
-        let mut residual = self.moments.clone();
-        let own_moments = self.groups.iter().flat_map(|group| &group.moments);
-        for (moments, parameters) in own_moments.zip(parameters.chunks_exact(self.setting.stride)) {
-            let weight = parameters[0].exp();
-            residual.zip_apply(moments, |rest, own| *rest -= weight * own);
+        setting.target.write_weighted(&self.residual, &mut self.weighted);
+        self.feature_misfit = isa.dot(self.residual.as_slice(), self.weighted.as_slice());
+        if setting.moment_weight == 0.0 {
+            return self.feature_misfit;
         }
-        residual
+        self.moment_residual.set_residual(setting.target, self.groups.iter().map(|group| &group.moments));
+        self.feature_misfit + self.moment_residual.weigh(isa, setting.moment_weight)
     }
 
     /// Fixes the preconditioner at the starting point.
     pub(crate) fn prepare(&mut self) {
         let start = self.start.clone();
-        self.forward(&start);
-        let misfit = self.feature_misfit + self.setting.moment_weight * self.moment_residual(&start).norm_squared();
+        let misfit = self.forward(&start);
         let Setting { target, atom, moment_weight, stride } = self.setting;
         let step = |(index, parameters): (usize, &[f64])| {
             let (weight, location, shape) = self.setting.unpack(parameters);
@@ -176,16 +169,13 @@ impl<'a> Misfit<'a> {
 impl Objective for Misfit<'_> {
     fn evaluate(&mut self, parameters: &[f64], gradient: &mut [f64]) -> f64 {
         let setting = self.setting;
-
-        let weighted = self.forward(parameters);
-        let moment_residual = self.moment_residual(parameters);
+        let mut value = self.forward(parameters);
         let chunk = self.group_size * setting.stride;
         let work = self.groups.par_iter_mut().zip(parameters.par_chunks(chunk)).zip(gradient.par_chunks_mut(chunk));
         work.for_each(|((group, parameters), gradient)| {
-            group.backward(setting, parameters, &weighted, &moment_residual, gradient)
+            group.backward(setting, parameters, &self.weighted, &self.moment_residual, gradient)
         });
 
-        let mut value = self.feature_misfit + setting.moment_weight * moment_residual.norm_squared();
         let dimension = setting.target.dimension();
         for (component, reward) in self.rewards.iter().enumerate() {
             let first = component * setting.stride + 1 + dimension;
@@ -232,13 +222,6 @@ impl Setting<'_> {
         let (location, shape) = parameters[1..].split_at(self.target.dimension());
         (parameters[0].exp(), location, shape)
     }
-
-    /// A location relative to the centre, with a 1 appended.
-    fn bordered(&self, location: &[f64]) -> DVector<f64> {
-        DVector::from_fn(location.len() + 1, |row, _| {
-            location.get(row).map_or(1.0, |value| value - self.target.centre[row])
-        })
-    }
 }
 
 impl Group {
@@ -250,17 +233,18 @@ impl Group {
         self.waves.set(probe, components().map(|(_, location, _)| location));
         self.envelopes.reshape(components().len(), probe.slots());
         self.spectrum.reset(2, probe.slots());
-        self.moments.clear();
+        if setting.moment_weight > 0.0 {
+            self.members.resize_with(components().len(), Member::default);
+            self.moments.reset(dimension);
+        }
         for (index, (weight, location, shape)) in components().enumerate() {
             if first_call || !shape.is_empty() {
                 target.write_envelope(atom, shape, self.envelopes.row_mut(index));
             }
             self.waves.add_to(probe, index, self.envelopes.row(index), weight, &mut self.spectrum);
             if setting.moment_weight > 0.0 {
-                let mut factor = DMatrix::zeros(dimension + 1, dimension + 1);
-                factor.view_mut((0, 0), (dimension, dimension)).copy_from(&atom.spread(shape, dimension));
-                factor.set_column(dimension, &setting.bordered(location));
-                self.moments.push(&factor * factor.transpose());
+                self.members[index].set(target, atom, location, shape);
+                self.moments.add(probe.isa(), &self.members[index], weight, &mut self.scratch);
             }
         }
     }
@@ -270,27 +254,23 @@ impl Group {
         setting: Setting,
         parameters: &[f64],
         weighted: &Panel,
-        moment_residual: &DMatrix<f64>,
+        moment_residual: &Moments,
         gradient: &mut [f64],
     ) {
         let Setting { target, atom, moment_weight, stride } = setting;
         let (probe, dimension) = (&target.probe, target.dimension());
-        let covariance_residual = moment_residual.view((0, 0), (dimension, dimension)) * moment_weight;
         self.terms.reshape(1, probe.slots());
         // First the gradient of each atom's correlation with the residual; the chain rule comes last.
         for (index, (parameters, gradient)) in
             parameters.chunks_exact(stride).zip(gradient.chunks_exact_mut(stride)).enumerate()
         {
-            let (_, location, shape) = setting.unpack(parameters);
+            let shape = &parameters[1 + dimension..];
             gradient[0] =
                 self.waves.correlate(probe, index, self.envelopes.row(index), weighted, self.terms.row_mut(0));
             gradient[1..=dimension].fill(0.0);
             atom.pull_back(probe, shape, self.terms.row(0), &mut gradient[1 + dimension..]);
             if moment_weight > 0.0 {
-                gradient[0] += moment_weight * moment_residual.dot(&self.moments[index]);
-                let pull = moment_residual * setting.bordered(location) * (2.0 * moment_weight);
-                gradient[1..=dimension].copy_from_slice(&pull.as_slice()[..dimension]);
-                atom.pull_back_covariance(shape, &covariance_residual, &mut gradient[1 + dimension..]);
+                self.members[index].pull_back(probe.isa(), atom, shape, moment_residual, &mut self.scratch, gradient);
             }
         }
         self.waves.location_gradients(probe, &mut self.location_gradients);

@@ -30,12 +30,11 @@ impl Decoder<'_> {
     /// The atom that correlates best with the residual, of those found from random starts.
     pub fn find_atom(&mut self) -> Component {
         let (target, atom) = (self.target, self.atom);
-        let total = &target.spread * target.spread.transpose();
         let shape = match self.random_component() {
             Some(model) => {
                 atom.child_shape(&model.shape, &(self.covariance(&model) * self.random.random_range(0.3..1.0)))
             }
-            None => atom.shape(&(total * 0.3)),
+            None => atom.shape(&(&target.covariance * 0.3)),
         };
         let envelope = target.envelope(atom, &shape);
         let (mut sharp, mut blurred) = (self.starts(), self.starts());

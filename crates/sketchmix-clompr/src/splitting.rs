@@ -35,7 +35,7 @@ impl Decoder<'_> {
     pub fn blur(&mut self, amount: f64) {
         let target = self.target;
         let response = target.response(&vec![1.0; target.probe.slots()]);
-        let limit = safe_inverse(&target.spread * target.spread.transpose() * MOST_BLUR);
+        let limit = safe_inverse(&target.covariance * MOST_BLUR);
         let blur = safe_inverse(response.outer * (target.dimension() as f64 / (amount * response.total)) + limit);
         let widened = |component: &Component| Component {
             shape: self.atom.child_shape(&component.shape, &(self.covariance(component) + &blur)),

@@ -14,6 +14,7 @@ pub struct Target {
     pub(crate) weights: Panel,
     pub(crate) centre: DVector<f64>,
     pub(crate) spread: DMatrix<f64>,
+    pub(crate) covariance: DMatrix<f64>,
     pub(crate) moment_weight: f64,
 }
 
@@ -33,6 +34,7 @@ impl Target {
             weights: Panel::default(),
             probe,
             centre,
+            covariance: &spread * spread.transpose(),
             spread,
             moment_weight: 0.0,
         };
@@ -68,13 +70,19 @@ impl Target {
     }
 
     pub(crate) fn weighted(&self, spectrum: &Panel) -> Panel {
-        let mut weighted = spectrum.clone();
+        let mut weighted = Panel::default();
+        self.write_weighted(spectrum, &mut weighted);
+        weighted
+    }
+
+    pub(crate) fn write_weighted(&self, spectrum: &Panel, weighted: &mut Panel) {
+        weighted.reshape(2, self.probe.slots());
         dispatch!(self.probe.isa().level(), _ => {
             for part in 0..2 {
-                weighted.row_mut(part).iter_mut().zip(self.weights.row(0)).for_each(|(value, weight)| *value *= weight);
+                let terms = spectrum.row(part).iter().zip(self.weights.row(0));
+                weighted.row_mut(part).iter_mut().zip(terms).for_each(|(out, (value, weight))| *out = value * weight);
             }
         });
-        weighted
     }
 
     pub(crate) fn write_envelope(&self, atom: &dyn Atom, shape: &[f64], envelope: &mut [f32]) {
@@ -90,8 +98,10 @@ impl Target {
 
     pub(crate) fn response(&self, envelope: &[f32]) -> Response {
         let weights = self.weights.row(0);
-        let energy: Vec<f32> = envelope.iter().zip(weights).map(|(size, weight)| size * size * weight).collect();
-        let total = energy.iter().map(|&energy| f64::from(energy)).sum::<f64>().max(1e-30);
+        let squares: Vec<f32> = envelope.iter().map(|size| size * size).collect();
+        let total = self.probe.isa().dot(&squares, weights).max(1e-30);
+        let mut energy = squares;
+        energy.iter_mut().zip(weights).for_each(|(square, weight)| *square *= weight);
         Response { outer: self.probe.outer_sum(&energy), energy, total }
     }
 }

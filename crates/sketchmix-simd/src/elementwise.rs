@@ -52,6 +52,11 @@ impl Isa {
         });
     }
 
+    /// Multiplies every entry by `factor`.
+    pub fn scale(self, panel: &mut Panel, factor: f32) {
+        dispatch!(self.0, _ => panel.as_mut_slice().iter_mut().for_each(|value| *value *= factor));
+    }
+
     /// Multiplies each row by its factor.
     pub fn scale_rows<T: Real>(self, panel: &mut Panel<T>, factors: &[T]) {
         dispatch!(self.0, _ => {

@@ -23,7 +23,7 @@ mod panel;
 mod product;
 
 pub use fearless_simd::{Level, Simd, dispatch, f32x16, f64x8, prelude};
-pub use panel::{LANES, Panel, padded};
+pub use panel::{LANES, Panel, leading, padded};
 pub use product::Real;
 
 /// An instruction set that this processor supports.

@@ -9,6 +9,16 @@ pub const fn padded(length: usize) -> usize {
     length.next_multiple_of(LANES)
 }
 
+/// The first `N` values, padded with zeros if there are fewer.
+#[inline(always)]
+pub fn leading<T: Copy + Default, const N: usize>(values: &[T]) -> [T; N] {
+    #[cold]
+    fn short<T: Copy + Default, const N: usize>(values: &[T]) -> [T; N] {
+        std::array::from_fn(|index| values.get(index).copied().unwrap_or_default())
+    }
+    values.first_chunk().copied().unwrap_or_else(|| short(values))
+}
+
 /// A row-major matrix whose rows start on cache lines and are padded to a multiple of [`LANES`].
 #[derive(Debug, Default)]
 pub struct Panel<T = f32> {
