@@ -7,11 +7,14 @@ use sketchmix_simd::{Isa, Panel, Real, dispatch, f64x8, prelude::*};
 
 /// The label of a row that has a missing or infinite value.
 pub const NO_LABEL: i32 = -1;
+
 /// The rows in one thread's piece of work.
-pub(crate) const TASK_ROWS: usize = 32 * TILE;
+pub(crate) fn task_rows(dimension: usize) -> usize {
+    TILE * (1024 / dimension).clamp(2, 32)
+}
 
 /// A model prepared for scoring tiles.
-pub(crate) trait Scorer: Sync {
+pub(crate) trait Scorer: Send + Sync {
     /// The number of columns and of components.
     fn shape(&self) -> (usize, usize);
 
@@ -101,20 +104,26 @@ pub struct Assignment {
 }
 
 /// Calls `visit` on each tile of `values`, with its rows' place in their task and that task's item of `outs`.
+/// A single task runs on the calling thread, without touching a pool.
 pub(crate) fn for_each_tile<T: Real, State, Out: Send>(
     values: &[T],
     dimension: usize,
-    outs: impl IndexedParallelIterator<Item = Out>,
+    outs: impl Iterator<Item = Out>,
     state: impl Fn() -> State + Sync,
     visit: impl Fn(&mut State, &Tile, std::ops::Range<usize>, &mut Out) + Sync,
 ) {
-    values.par_chunks(TASK_ROWS * dimension).zip(outs).for_each(|(values, mut out)| {
-        let (isa, mut tile, mut state) = (Isa::best(), Tile::new(dimension), state());
+    let (isa, start) = (Isa::best(), || (Tile::new(dimension), state()));
+    let run = |(tile, state): &mut (Tile, State), (values, mut out): (&[T], Out)| {
         for (index, values) in values.chunks(TILE * dimension).enumerate() {
             tile.load(isa, values, None);
-            visit(&mut state, &tile, index * TILE..index * TILE + values.len() / dimension, &mut out);
+            visit(state, tile, index * TILE..index * TILE + values.len() / dimension, &mut out);
         }
-    });
+    };
+    let tasks: Vec<_> = values.chunks(task_rows(dimension) * dimension).zip(outs).collect();
+    match <[_; 1]>::try_from(tasks) {
+        Ok([only]) => run(&mut start(), only),
+        Err(tasks) => tasks.into_par_iter().for_each_init(start, run),
+    }
 }
 
 /// Copies a tile's results from a row per output to row-major order, with NaN for incomplete rows.
@@ -129,7 +138,7 @@ pub(crate) fn write_rows(tile: &Tile, results: &[Lanes], out: &mut [f64], finish
 pub(crate) fn labels<T: Real>(scorer: &dyn Scorer, values: &[T]) -> Vec<i32> {
     let (dimension, components) = scorer.shape();
     let mut labels = vec![0; values.len() / dimension];
-    let outs = labels.par_chunks_mut(TASK_ROWS);
+    let outs = labels.chunks_mut(task_rows(dimension));
     for_each_tile(
         values,
         dimension,
@@ -153,9 +162,9 @@ pub(crate) fn assign<T: Real>(scorer: &dyn Scorer, values: &[T], with_table: boo
     let (dimension, components) = scorer.shape();
     let (rows, width) = (values.len() / dimension, if with_table { components } else { 0 });
     let mut result = Assignment { labels: vec![0; rows], scores: vec![0.0; rows], table: vec![0.0; rows * width] };
-    let mut tables: Vec<&mut [f64]> = result.table.chunks_mut(TASK_ROWS * components).collect();
-    tables.resize_with(rows.div_ceil(TASK_ROWS), Default::default);
-    let outs = result.labels.par_chunks_mut(TASK_ROWS).zip(result.scores.par_chunks_mut(TASK_ROWS)).zip(tables);
+    let task = task_rows(dimension);
+    let tables = result.table.chunks_mut(task * components).chain(std::iter::repeat_with(Default::default));
+    let outs = result.labels.chunks_mut(task).zip(result.scores.chunks_mut(task)).zip(tables);
     let density = scorer.is_density();
     for_each_tile(
         values,

@@ -84,7 +84,7 @@ impl GaussianMixture {
         }
     }
 
-    pub(crate) fn scorer(&self) -> Densities<'_> {
+    pub(crate) fn scorer(&self) -> Densities {
         let dimension = self.means.nrows();
         let component = |(index, weight): (usize, &f64)| {
             let (whitening, log_root_determinant) = match &self.covariances {
@@ -103,7 +103,7 @@ impl GaussianMixture {
             (whitening, weight.max(1e-300).ln() - log_root_determinant - 0.5 * dimension as f64 * TAU.ln())
         };
         Densities {
-            means: &self.means,
+            means: self.means.clone(),
             components: self.weights.iter().enumerate().map(component).collect(),
             zeros: vec![0.0; dimension],
         }
@@ -115,14 +115,14 @@ enum Whitening {
     Matrix(Panel<f64>),
 }
 
-pub(crate) struct Densities<'a> {
-    means: &'a DMatrix<f64>,
+pub(crate) struct Densities {
+    means: DMatrix<f64>,
     /// Each component's whitening and its log joint density at its mean.
     components: Vec<(Whitening, f64)>,
     zeros: Vec<f64>,
 }
 
-impl Scorer for Densities<'_> {
+impl Scorer for Densities {
     fn shape(&self) -> (usize, usize) {
         self.means.shape()
     }

@@ -1,11 +1,10 @@
 //! Gaussian locally linear mapping: regression by a mixture of affine maps.
 
-use crate::assign::{Scores, TASK_ROWS, for_each_tile, write_rows};
+use crate::assign::{Scorer, Scores, for_each_tile, task_rows, write_rows};
 use crate::gaussian::cholesky;
 use crate::points::{TILE, lanes, lanes_mut};
 use crate::{Covariances, GaussianMixture, Kind};
 use nalgebra::{Cholesky, DMatrix, DVector};
-use rayon::prelude::*;
 use sketchmix_simd::{Isa, Panel, Real};
 
 /// In each component, inputs x are Gaussian and targets are slope·x + intercept + Gaussian noise.
@@ -71,10 +70,10 @@ impl Gllim {
         &self.slopes[component] * self.inputs.means.column(component) + self.intercepts.column(component)
     }
 
-    /// The expected targets of row-major inputs.
-    pub(crate) fn regress<T: Real>(&self, values: &[T]) -> Vec<f64> {
+    /// The expected targets of row-major inputs, given the scorer of `self.inputs`.
+    pub(crate) fn regress<T: Real>(&self, scorer: &dyn Scorer, values: &[T]) -> Vec<f64> {
         let ((dimension, count), width) = (self.inputs.means.shape(), self.intercepts.nrows());
-        let (isa, scorer) = (Isa::best(), self.inputs.scorer());
+        let isa = Isa::best();
         let map = |index: usize| {
             (
                 Panel::from_fn(width, dimension, |row, column| self.slopes[index][(row, column)]),
@@ -84,9 +83,9 @@ impl Gllim {
         let maps: Vec<_> = (0..count).map(map).collect();
         let mut result = vec![0.0; values.len() / dimension * width];
         let state = || (Scores::new(count), <[Panel<f64>; 3]>::default());
-        let outs = result.par_chunks_mut(TASK_ROWS * width);
+        let outs = result.chunks_mut(task_rows(dimension) * width);
         for_each_tile(values, dimension, outs, state, |(scores, [centred, mapped, total]), tile, rows, out| {
-            scores.set(&scorer, tile);
+            scores.set(scorer, tile);
             scores.normalise();
             total.reset(width, TILE);
             let means = self.inputs.means.as_slice().chunks_exact(dimension);

@@ -121,17 +121,20 @@ impl KMeans {
         crate::assign::labels(&self.scorer(), values)
     }
 
-    pub(crate) fn scorer(&self) -> impl Scorer {
-        Distances { means: &self.means, inverse_scales: self.scales.as_ref().map(|scales| scales.map(f64::recip)) }
+    pub(crate) fn scorer(&self) -> impl Scorer + use<> {
+        Distances {
+            means: self.means.clone(),
+            inverse_scales: self.scales.as_ref().map(|scales| scales.map(f64::recip)),
+        }
     }
 }
 
-struct Distances<'a> {
-    means: &'a DMatrix<f64>,
+struct Distances {
+    means: DMatrix<f64>,
     inverse_scales: Option<DVector<f64>>,
 }
 
-impl Scorer for Distances<'_> {
+impl Scorer for Distances {
     fn shape(&self) -> (usize, usize) {
         self.means.shape()
     }

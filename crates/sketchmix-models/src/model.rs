@@ -1,11 +1,10 @@
 //! A fitted model with its column names.
 
 use crate::assign::{self, Scorer};
-use crate::stable::StableDensities;
 use crate::{Assignment, Covariances, Error, GaussianMixture, Gllim, KMeans, Kind, Pca, StableMixture};
 use nalgebra::{DMatrix, DVector};
 use sketchmix_simd::Real;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 /// The parameters of a model of any family.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,18 +18,33 @@ pub enum Fitted {
 }
 
 /// A valid model over named columns.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Model {
     columns: Vec<String>,
     targets: Vec<String>,
     fitted: Fitted,
-    stable_densities: OnceLock<StableDensities>,
+    /// Factorised covariances or tabulated densities, kept from their first use.
+    scorer: OnceLock<Arc<dyn Scorer>>,
+    /// The same for a regression's inputs and targets together.
+    joint_scorer: OnceLock<Arc<dyn Scorer>>,
+}
+
+impl std::fmt::Debug for Model {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Self { columns, targets, fitted, .. } = self;
+        formatter
+            .debug_struct("Model")
+            .field("columns", columns)
+            .field("targets", targets)
+            .field("fitted", fitted)
+            .finish()
+    }
 }
 
 impl Model {
     /// Checks sizes and ranges. Only a [`Gllim`] has `targets`; its `columns` are its inputs.
     pub fn new(columns: Vec<String>, targets: Vec<String>, fitted: Fitted) -> Result<Self, Error> {
-        let model = Self { columns, targets, fitted, stable_densities: OnceLock::new() };
+        let model = Self { columns, targets, fitted, scorer: OnceLock::new(), joint_scorer: OnceLock::new() };
         model
             .validate()
             .map_err(|field| Error::Invalid(format!("its {field} have the wrong size or are out of range")))?;
@@ -89,12 +103,12 @@ impl Model {
 
     /// The component of each row of row-major `values`, or [`NO_LABEL`](crate::NO_LABEL).
     pub fn predict<T: Real>(&self, values: &[T]) -> Result<Vec<i32>, Error> {
-        self.with_scorer(values, |scorer| assign::labels(scorer, values))
+        Ok(assign::labels(self.scorer_for(values)?, values))
     }
 
     /// Labels with scores and, if `with_table`, distances or probabilities.
     pub fn assign<T: Real>(&self, values: &[T], with_table: bool) -> Result<Assignment, Error> {
-        self.with_scorer(values, |scorer| assign::assign(scorer, values, with_table))
+        Ok(assign::assign(self.scorer_for(values)?, values, with_table))
     }
 
     /// For each row over [`Model::all_columns`]: its log density, or for k-means and PCA its squared
@@ -103,7 +117,10 @@ impl Model {
         check_rows(values, self.columns.len() + self.targets.len())?;
         Ok(match &self.fitted {
             Fitted::Pca(pca) => pca.residuals(values),
-            Fitted::Gllim(gllim) => assign::assign(&gllim.joint().scorer(), values, false).scores,
+            Fitted::Gllim(gllim) => {
+                let scorer = self.joint_scorer.get_or_init(|| Arc::new(gllim.joint().scorer()));
+                assign::assign(&**scorer, values, false).scores
+            }
             _ => self.assign(values, false)?.scores,
         })
     }
@@ -112,7 +129,7 @@ impl Model {
     pub fn transform<T: Real>(&self, values: &[T]) -> Result<Vec<f64>, Error> {
         check_rows(values, self.columns.len())?;
         match &self.fitted {
-            Fitted::Gllim(gllim) => Ok(gllim.regress(values)),
+            Fitted::Gllim(gllim) => Ok(gllim.regress(self.scorer_for(values)?, values)),
             Fitted::Pca(pca) => Ok(pca.transform(values)),
             _ => Err(Error::Unsupported { kind: self.kind(), action: "map rows to other columns" }),
         }
@@ -128,18 +145,25 @@ impl Model {
         }
     }
 
-    fn with_scorer<T, R>(&self, values: &[T], run: impl FnOnce(&dyn Scorer) -> R) -> Result<R, Error> {
+    /// Whether applying the model to so many rows uses the thread pool. If not, it runs on the calling thread.
+    pub fn uses_threads(&self, rows: usize) -> bool {
+        let needs_tables = self.kind() == Kind::Stable && self.scorer.get().is_none();
+        needs_tables || !(1..=assign::task_rows(self.columns.len() + self.targets.len())).contains(&rows)
+    }
+
+    fn scorer_for<T>(&self, values: &[T]) -> Result<&dyn Scorer, Error> {
         check_rows(values, self.columns.len())?;
-        match &self.fitted {
-            Fitted::KMeans(model) => Ok(run(&model.scorer())),
-            Fitted::Gaussian(model) | Fitted::Gllim(Gllim { inputs: model, .. }) => Ok(run(&model.scorer())),
-            Fitted::Stable(model) => {
-                // Built outside the lock: the build runs on the thread pool, whose tasks may come back here.
-                let built = self.stable_densities.get().is_none().then(|| model.scorer());
-                Ok(run(self.stable_densities.get_or_init(|| built.unwrap_or_else(|| model.scorer()))))
-            }
-            Fitted::Pca(_) => Err(Error::Unsupported { kind: Kind::Pca, action: "label rows" }),
+        if let Some(scorer) = self.scorer.get() {
+            return Ok(&**scorer);
         }
+        // Built outside the lock: a build may run on the thread pool, whose tasks may come back here.
+        let built: Arc<dyn Scorer> = match &self.fitted {
+            Fitted::KMeans(model) => Arc::new(model.scorer()),
+            Fitted::Gaussian(model) | Fitted::Gllim(Gllim { inputs: model, .. }) => Arc::new(model.scorer()),
+            Fitted::Stable(model) => Arc::new(model.scorer()),
+            Fitted::Pca(_) => return Err(Error::Unsupported { kind: Kind::Pca, action: "label rows" }),
+        };
+        Ok(&**self.scorer.get_or_init(|| built))
     }
 
     /// Names the first faulty field.

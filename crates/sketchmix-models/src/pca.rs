@@ -1,9 +1,8 @@
 //! Principal components.
 
-use crate::assign::{TASK_ROWS, for_each_tile, write_rows};
-use crate::points::lanes;
+use crate::assign::{for_each_tile, task_rows, write_rows};
+use crate::points::{Lanes, TILE, Tile, lanes, squared_distances};
 use nalgebra::{DMatrix, DVector};
-use rayon::prelude::*;
 use sketchmix_simd::{Isa, Panel, Real};
 
 /// The directions of greatest variance.
@@ -20,33 +19,44 @@ pub struct Pca {
 }
 
 impl Pca {
-    fn scale(&self, column: usize) -> f64 {
-        self.scales.as_ref().map_or(1.0, |scales| scales[column])
-    }
-
-    /// The coordinates of row-major `values`.
-    pub(crate) fn transform<T: Real>(&self, values: &[T]) -> Vec<f64> {
+    /// Calls `finish` on each tile and its coordinates, to write `width` results per row.
+    fn project<T: Real>(
+        &self,
+        values: &[T],
+        width: usize,
+        finish: impl Fn(&Tile, &[Lanes], &mut [f64]) + Sync,
+    ) -> Vec<f64> {
         let (isa, (dimension, count)) = (Isa::best(), self.components.shape());
-        let projection =
-            Panel::from_fn(count, dimension, |row, column| self.components[(column, row)] / self.scale(column));
-        let mut result = vec![0.0; values.len() / dimension * count];
-        let outs = result.par_chunks_mut(TASK_ROWS * count);
+        let scale = |column: usize| self.scales.as_ref().map_or(1.0, |scales| scales[column]);
+        let projection = Panel::from_fn(count, dimension, |row, column| self.components[(column, row)] / scale(column));
+        let mut result = vec![0.0; values.len() / dimension * width];
+        let outs = result.chunks_mut(task_rows(dimension) * width);
         for_each_tile(values, dimension, outs, <[Panel<f64>; 2]>::default, |[centred, projected], tile, rows, out| {
             tile.centred(isa, self.mean.as_slice(), centred);
             isa.multiply(&projection, centred, projected);
-            write_rows(tile, lanes(projected), &mut out[rows.start * count..rows.end * count], |value| value);
+            finish(tile, lanes(projected), &mut out[rows.start * width..rows.end * width]);
         });
         result
     }
 
+    /// The coordinates of row-major `values`.
+    pub(crate) fn transform<T: Real>(&self, values: &[T]) -> Vec<f64> {
+        self.project(values, self.components.ncols(), |tile, coordinates, out| {
+            write_rows(tile, coordinates, out, |value| value)
+        })
+    }
+
     /// Each row's squared distance to the principal subspace.
     pub(crate) fn residuals<T: Real>(&self, values: &[T]) -> Vec<f64> {
-        let (dimension, count) = self.components.shape();
-        let residual = |(row, coordinates): (&[T], &[f64])| {
-            let gaps =
-                row.iter().enumerate().map(|(column, &value)| (value.into() - self.mean[column]) / self.scale(column));
-            (gaps.map(|gap| gap * gap).sum::<f64>() - coordinates.iter().map(|value| value * value).sum::<f64>()).abs()
-        };
-        values.par_chunks(dimension).zip(self.transform(values).par_chunks(count)).map(residual).collect()
+        let (isa, origin) = (Isa::best(), vec![0.0; self.components.ncols()]);
+        let inverse_scales = self.scales.as_ref().map(|scales| scales.map(f64::recip));
+        self.project(values, 1, |tile, coordinates, out| {
+            let (mut whole, mut inside) = ([0.0; TILE], [0.0; TILE]);
+            let scales = inverse_scales.as_ref().map(DVector::as_slice);
+            squared_distances(isa, lanes(&tile.values), self.mean.as_slice(), scales, (1.0, 0.0), &mut whole);
+            squared_distances(isa, coordinates, &origin, None, (1.0, 0.0), &mut inside);
+            whole.iter_mut().zip(inside).for_each(|(whole, inside)| *whole -= inside);
+            write_rows(tile, &[whole], out, f64::abs);
+        })
     }
 }

@@ -1,7 +1,7 @@
 //! Weighted rows in transposed tiles, and the distance kernels over them.
 
 use nalgebra::DVector;
-use sketchmix_simd::{Isa, Panel, Real, dispatch, f64x8, prelude::*};
+use sketchmix_simd::{Isa, Panel, Real, Simd, dispatch, f64x8, leading, prelude::*};
 
 /// The rows in a tile.
 pub const TILE: usize = 64;
@@ -31,28 +31,19 @@ impl Tile {
     /// Loads row-major `values`.
     pub(crate) fn load<T: Real>(&mut self, isa: Isa, values: &[T], weights: Option<&[f64]>) {
         let dimension = self.values.rows();
-        let columns = lanes_mut(&mut self.values);
-        // Eight rows at a time fill one cache line of each column.
-        for (group, rows) in values.chunks(8 * dimension).enumerate() {
-            if rows.len() == 8 * dimension {
-                let mut eight = [&rows[..dimension]; 8];
-                eight.iter_mut().enumerate().for_each(|(row, values)| *values = &rows[row * dimension..][..dimension]);
-                for (index, column) in columns[..dimension].iter_mut().enumerate() {
-                    for (out, row) in column[8 * group..][..8].iter_mut().zip(eight) {
-                        *out = row[index].into();
+        let (columns, mut probes) = (lanes_mut(&mut self.values), [0.0; TILE]);
+        dispatch!(isa.level(), simd => {
+            for (group, probes) in probes.as_chunks_mut::<8>().0.iter_mut().enumerate() {
+                let mut probe = f64x8::splat(simd, 0.0);
+                for (block, columns) in columns.chunks_mut(8).enumerate() {
+                    let square = transposed_square(simd, values, 8 * (group * dimension + block), dimension);
+                    for (column, entries) in columns.iter_mut().zip(square) {
+                        entries.store_array(&mut column.as_chunks_mut().0[group]);
+                        // Zero times a value is zero unless the value is NaN or infinite.
+                        probe = entries.mul_add(0.0, probe);
                     }
                 }
-            } else {
-                rows.iter()
-                    .enumerate()
-                    .for_each(|(at, &value)| columns[at % dimension][8 * group + at / dimension] = value.into());
-            }
-        }
-        // Zero times a value is zero unless the value is NaN or infinite.
-        let mut probes = [0.0; TILE];
-        dispatch!(isa.level(), _ => {
-            for column in &*columns {
-                probes.iter_mut().zip(column).for_each(|(probe, value)| *probe += 0.0 * value);
+                probe.store_array(probes);
             }
         });
         let rows = values.len() / dimension;
@@ -79,6 +70,25 @@ impl Tile {
     }
 }
 
+/// The columns of the 8 × 8 square that begins at `start` in rows of length `stride`. Beyond `values` it is zero.
+#[inline(always)]
+fn transposed_square<S: Simd, T: Real>(simd: S, values: &[T], start: usize, stride: usize) -> [f64x8<S>; 8] {
+    let mut square = [f64x8::splat(simd, 0.0); 8];
+    for (row, entries) in square.iter_mut().enumerate() {
+        let raw: [T; 8] = leading(values.get(start + row * stride..).unwrap_or_default());
+        let mut wide = [0.0; 8];
+        wide.iter_mut().zip(raw).for_each(|(wide, raw)| *wide = raw.into());
+        *entries = f64x8::load_array_ref(simd, &wide);
+    }
+    for _ in 0..3 {
+        let before = square;
+        for pair in 0..4 {
+            (square[2 * pair], square[2 * pair + 1]) = before[pair].interleave(before[pair + 4]);
+        }
+    }
+    square
+}
+
 /// Writes `offset` + `factor`·Σ꜀ ((x꜀ − centre꜀)·scale꜀)² for each row x. Without `scales`, each is 1.
 pub(crate) fn squared_distances(
     isa: Isa,
@@ -88,21 +98,41 @@ pub(crate) fn squared_distances(
     (factor, offset): (f64, f64),
     out: &mut Lanes,
 ) {
-    dispatch!(isa.level(), simd => {
-        for half in 0..2 {
-            let mut sums = [f64x8::splat(simd, 0.0); 4];
+    #[inline(always)]
+    fn run<S: Simd>(
+        simd: S,
+        columns: &[Lanes],
+        centre: &[f64],
+        scale: impl Fn(usize, S::f64s) -> S::f64s,
+        (factor, offset): (f64, f64),
+        out: &mut Lanes,
+    ) {
+        // Eight sums in flight hide the latency of a multiply-add.
+        let length = S::f64s::LEN;
+        for (strip, out) in out.chunks_exact_mut(8 * length).enumerate() {
+            let mut sums = [S::f64s::splat(simd, 0.0); 8];
             for (index, (column, &centre)) in columns.iter().zip(centre).enumerate() {
                 for (part, sum) in sums.iter_mut().enumerate() {
-                    let gap = f64x8::load_array_ref(simd, &column.as_chunks().0[4 * half + part]) - centre;
-                    let gap = if let Some(scales) = scales { gap * scales[index] } else { gap };
+                    let gap = scale(
+                        index,
+                        S::f64s::from_slice(simd, &column[(8 * strip + part) * length..][..length]) - centre,
+                    );
                     *sum = gap.mul_add(gap, *sum);
                 }
             }
-            for (part, sum) in sums.into_iter().enumerate() {
-                sum.mul_add(factor, offset).store_array(&mut out.as_chunks_mut().0[4 * half + part]);
+            for (sum, out) in sums.into_iter().zip(out.chunks_exact_mut(length)) {
+                sum.mul_add(factor, offset).store_slice(out);
             }
         }
-    });
+    }
+    match scales {
+        Some(scales) => {
+            dispatch!(isa.level(), simd => run(simd, columns, centre, #[inline(always)] |index, gap| gap * scales[index], (factor, offset), out))
+        }
+        None => {
+            dispatch!(isa.level(), simd => run(simd, columns, centre, #[inline(always)] |_, gap| gap, (factor, offset), out))
+        }
+    }
 }
 
 /// Weighted rows held in memory, for repeated passes of Lloyd or EM.

@@ -36,7 +36,6 @@ impl StableMixture {
     }
 }
 
-#[derive(Clone, Debug)]
 pub(crate) struct StableDensities {
     means: DMatrix<f64>,
     scales: DMatrix<f64>,

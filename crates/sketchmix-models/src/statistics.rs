@@ -2,7 +2,7 @@
 
 use crate::Points;
 use crate::assign::{Scorer, Scores};
-use crate::points::{Lanes, Tile, lanes};
+use crate::points::{Lanes, TILE, Tile, lanes};
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 use sketchmix_simd::{Isa, Panel, Simd, dispatch, f64x8, prelude::*};
@@ -11,6 +11,15 @@ use sketchmix_simd::{Isa, Panel, Simd, dispatch, f64x8, prelude::*};
 const TASK_TILES: usize = 64;
 /// A component skips a tile in which all its probabilities add up to less than this.
 const NEGLIGIBLE: f64 = 1e-4;
+/// A centre with fewer of a tile's rows than this takes them one by one.
+const FEW_ROWS: usize = 8;
+
+#[derive(Default)]
+struct Scratch {
+    centred: Panel<f64>,
+    /// The rows of the present tile that each component has a share in.
+    counts: Vec<usize>,
+}
 
 /// Which second moments a model needs.
 #[derive(Clone, Copy, PartialEq)]
@@ -62,13 +71,13 @@ impl Statistics {
             score: 0.0,
         };
         let task = |tiles: &[Tile]| {
-            let (mut sums, mut scores, mut centred) = (zero(), Scores::new(components), Panel::default());
+            let (mut sums, mut scores, mut scratch) = (zero(), Scores::new(components), Scratch::default());
             for tile in tiles {
                 scores.set(scorer, tile);
                 if scorer.is_density() {
                     scores.normalise();
                 }
-                sums.add_tile(tile, &scores, scorer.is_density(), means, order, &mut centred);
+                sums.add_tile(tile, &scores, scorer.is_density(), means, order, &mut scratch);
             }
             sums
         };
@@ -78,6 +87,16 @@ impl Statistics {
         total
     }
 
+    fn add_row(&mut self, tile: &Tile, row: usize, weight: f64, component: usize, means: &DMatrix<f64>) {
+        let range = component * means.nrows()..(component + 1) * means.nrows();
+        let terms = lanes(&tile.values).iter().zip(&means.as_slice()[range.clone()]);
+        self.sums.as_mut_slice()[range]
+            .iter_mut()
+            .zip(terms)
+            .for_each(|(sum, (column, mean))| *sum += weight * (column[row] - mean));
+        self.weights[component] += weight;
+    }
+
     fn add_tile(
         &mut self,
         tile: &Tile,
@@ -85,16 +104,24 @@ impl Statistics {
         soft: bool,
         means: &DMatrix<f64>,
         order: Order,
-        centred: &mut Panel<f64>,
+        scratch: &mut Scratch,
     ) {
         let (isa, dimension) = (Isa::best(), means.nrows());
-        let mut present = vec![soft; means.ncols()];
+        let Scratch { centred, counts } = scratch;
+        counts.clear();
+        counts.resize(means.ncols(), if soft { TILE } else { 0 });
         if !soft {
-            scores.labels.iter().for_each(|&label| present[label as usize] = true);
+            scores.labels.iter().for_each(|&label| counts[label as usize] += 1);
+        }
+        let least = if order == Order::None { FEW_ROWS } else { 1 };
+        for (row, (&label, &weight)) in scores.labels.iter().zip(&tile.weights).enumerate() {
+            if counts[label as usize] < least {
+                self.add_row(tile, row, weight, label as usize, means);
+            }
         }
         dispatch!(isa.level(), simd => {
             self.score += dot(simd, &tile.weights, &scores.best);
-            for component in (0..means.ncols()).filter(|&component| present[component]) {
+            for component in (0..means.ncols()).filter(|&component| counts[component] >= least) {
                 let mut shares = lanes(&scores.table)[component];
                 if !soft {
                     shares.iter_mut().zip(&scores.labels).for_each(|(share, &label)| *share = f64::from(label == component as f64));

@@ -7,6 +7,13 @@ use pyo3::prelude::*;
 
 type Flat<'py, T> = Bound<'py, PyArray1<T>>;
 
+/// Calls a model's method on these columns of a block.
+macro_rules! apply {
+    ($model:expr, $block:expr, $columns:expr, $method:ident($($argument:expr)?)) => {
+        with_rows!($block, |count| $model.uses_threads(count), rows => Ok($model.$method(&rows.select($columns)?, $($argument)?)?))?
+    };
+}
+
 /// Writes a file atomically.
 #[pyfunction]
 pub fn write_text(path: std::path::PathBuf, text: &str) -> PyResult<()> {
@@ -36,7 +43,7 @@ impl Model {
     }
 
     fn predict<'py>(&self, py: Python<'py>, block: Block) -> PyResult<Flat<'py, i32>> {
-        Ok(PyArray1::from_vec(py, with_rows!(block, rows => Ok(self.0.predict(&rows.select(self.0.columns())?)?))?))
+        Ok(PyArray1::from_vec(py, apply!(self.0, block, self.0.columns(), predict())))
     }
 
     /// Labels, scores, and if asked for the flat table of distances or probabilities.
@@ -46,7 +53,7 @@ impl Model {
         block: Block,
         with_table: bool,
     ) -> PyResult<(Flat<'py, i32>, Flat<'py, f64>, Flat<'py, f64>)> {
-        let result = with_rows!(block, rows => Ok(self.0.assign(&rows.select(self.0.columns())?, with_table)?))?;
+        let result = apply!(self.0, block, self.0.columns(), assign(with_table));
         Ok((
             PyArray1::from_vec(py, result.labels),
             PyArray1::from_vec(py, result.scores),
@@ -55,11 +62,11 @@ impl Model {
     }
 
     fn scores<'py>(&self, py: Python<'py>, block: Block) -> PyResult<Flat<'py, f64>> {
-        Ok(PyArray1::from_vec(py, with_rows!(block, rows => Ok(self.0.scores(&rows.select(&self.0.all_columns())?)?))?))
+        Ok(PyArray1::from_vec(py, apply!(self.0, block, &self.0.all_columns(), scores())))
     }
 
     fn transform<'py>(&self, py: Python<'py>, block: Block) -> PyResult<Flat<'py, f64>> {
-        Ok(PyArray1::from_vec(py, with_rows!(block, rows => Ok(self.0.transform(&rows.select(self.0.columns())?)?))?))
+        Ok(PyArray1::from_vec(py, apply!(self.0, block, self.0.columns(), transform())))
     }
 
     fn sample<'py>(&self, py: Python<'py>, count: usize, seed: u64) -> PyResult<(Flat<'py, f64>, Flat<'py, i32>)> {

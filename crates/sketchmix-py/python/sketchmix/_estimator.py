@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
 from . import _core
-from ._input import Floats, Labels, Reading, Table, is_streamed, require_public_columns, unmasked, watcher
+from ._input import Floats, Labels, Reading, Table, is_plain, is_streamed, require_public_columns, unmasked, watcher
 from ._model import Model
 from ._sketch import Sketch, learner, summarise
 
@@ -194,6 +194,9 @@ class SketchEstimator(BaseEstimator):
 
     def _rows(self, X: Any) -> Any:
         self._state()
+        # scikit-learn's checks take longer than scoring a thousand rows.
+        if is_plain(X) and X.shape[1] == self.n_features_in_ and "feature_names_in_" not in vars(self):
+            return X
         return X if is_streamed(X) else validate_data(self, unmasked(X), reset=False, ensure_all_finite=False)
 
     def _complete(self, result: Result) -> Result:

@@ -5,7 +5,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,7 @@ Progress: TypeAlias = Callable[[int, int | None], object]
 
 # Ctrl-C is noticed between blocks, and an array of another type is converted one block at a time.
 BLOCK_VALUES = 1 << 22
+FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 NUMERIC_KINDS = ("floating", "integer", "mixed-integer-float", "decimal")
 
 
@@ -46,6 +47,11 @@ def is_streamed(data: object) -> bool:
     """Whether it is something that scikit-learn cannot take as an array."""
     is_polars = "polars" in sys.modules and isinstance(data, sys.modules["polars"].DataFrame)
     return isinstance(data, Iterator) or (is_source(data) and not is_polars)
+
+
+def is_plain(data: object) -> TypeGuard[NDArray[Any]]:
+    """Whether it is a table of native floats that needs no check or conversion."""
+    return type(data) is np.ndarray and data.ndim == 2 and data.size > 0 and data.dtype in FLOATS and data.flags.aligned
 
 
 def require_public_columns(data: Any) -> None:
@@ -171,7 +177,7 @@ class Table:
     def blocks(self, progress: Progress | None = None) -> Iterator[Block]:
         count, width = self.values.shape
         # Blocks that must be copied are smaller, so that they stay in the cache.
-        is_borrowed = self.values.flags.c_contiguous and self.values.dtype in (np.float32, np.float64)
+        is_borrowed = self.values.flags.c_contiguous and self.values.dtype in FLOATS
         step = max(256, BLOCK_VALUES // max(1, width) // (1 if is_borrowed else 8))
         for start in range(0, max(count, 1), step):
             yield self.block(slice(start, start + step))

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._input import Block, Floats, Labels, Reading, blocks
+from ._input import BLOCK_VALUES, Block, Floats, Labels, Reading, blocks, is_plain
 
 
 class Model:
@@ -60,7 +60,7 @@ class Model:
 
     def assign(self, data: Any) -> tuple[Labels, Floats]:
         """Labels and scores in one pass."""
-        parts = [self._core.assign(block, False) for block in blocks(data, Reading(self["columns"]))]
+        parts = [self._core.assign(block, False) for block in self._blocks(data)]
         return _joined([part[0] for part in parts]), _joined([part[1] for part in parts])
 
     def table(self, data: Any) -> Floats:
@@ -84,7 +84,12 @@ class Model:
         return values.reshape(count, -1), labels
 
     def _apply(self, data: Any, method: Callable[[Block], NDArray[Any]], more: list[str] | None = None) -> NDArray[Any]:
-        return _joined([method(block) for block in blocks(data, Reading(self["columns"] + (more or [])))])
+        return _joined([method(block) for block in self._blocks(data, more)])
+
+    def _blocks(self, data: Any, more: list[str] | None = None) -> Iterable[Block]:
+        if is_plain(data) and data.size <= BLOCK_VALUES:
+            return [(data, None, None)]
+        return blocks(data, Reading(self["columns"] + (more or [])))
 
 
 def _joined(parts: list[NDArray[Any]]) -> NDArray[Any]:
