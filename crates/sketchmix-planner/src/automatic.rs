@@ -1,10 +1,12 @@
 //! The plan for a pilot.
 
 use crate::ladder::{WIDEST_CORE, ladder};
+use crate::pilot::TASK_VALUES;
 use crate::projection::leading_subspace;
-use crate::spread::{bulk, bulk_and_extent, column_spreads, pulled_in, robust_covariance, shaping, within_clusters};
+use crate::spread::{bulk, bulk_and_extent, column_spreads, robust_covariance, shaping, shortenings, within_clusters};
 use crate::{Error, Pilot, PlanOptions, RadialLaw, estimate_variance};
 use nalgebra::{DMatrix, DVector};
+use rayon::prelude::*;
 use sketchmix_frequencies::{Frequencies, Law, Layout, MAX_FULL_MOMENT_COLUMNS, Plan};
 use sketchmix_models::Kind;
 
@@ -32,17 +34,12 @@ pub fn plan(columns: Vec<String>, pilot: &Pilot, options: &PlanOptions) -> Resul
     if let Some(column) = (0..width).find(|&column| !UNITS.contains(&units[column])) {
         return Err(Error::Unit { column: columns[column].clone(), deviation: deviations[column] });
     }
-    let rows = pilot.first(usize::MAX);
-    let mut points = DMatrix::from_column_slice(width, rows.len() / width, rows);
-    for point in points.as_mut_slice().chunks_exact_mut(width) {
-        for ((value, origin), unit) in point.iter_mut().zip(&origin).zip(&units) {
-            *value = ((*value - origin) / unit).clamp(-1e15, 1e15);
-        }
-    }
+    let (mut points, sizes) = scaled_points(pilot, &origin, &units);
     let reach = if pilot.open_ended { OPEN_REACH } else { 1.0 };
-    let (bulk_size, extent) = bulk_and_extent(points.column_iter().map(|point| point.amax()).collect());
+    let (bulk_size, extent) = bulk_and_extent(sizes);
 
-    let basis = (rank < width).then(|| leading_subspace(&pulled_in(points.clone(), OUTLIER_SLACK), rank, options.seed));
+    let basis =
+        (rank < width).then(|| leading_subspace(&points, &shortenings(&points, OUTLIER_SLACK), rank, options.seed));
     if let Some(basis) = &basis {
         points = basis.transpose() * points;
     }
@@ -77,6 +74,21 @@ pub fn plan(columns: Vec<String>, pilot: &Pilot, options: &PlanOptions) -> Resul
         fitted_to_rows: true,
         ..Plan::new(columns, frequencies.mapped(&shape))
     })
+}
+
+/// The pilot's rows as columns, about `origin` and in `units`, and the largest magnitude in each.
+fn scaled_points(pilot: &Pilot, origin: &[f64], units: &[f64]) -> (DMatrix<f64>, Vec<f64>) {
+    let (rows, width) = (pilot.first(usize::MAX), pilot.width);
+    let mut points = vec![0.0; rows.len()];
+    let scale = |(point, row): (&mut [f64], &[f64])| {
+        for ((scaled, value), (origin, unit)) in point.iter_mut().zip(row).zip(origin.iter().zip(units)) {
+            *scaled = ((value - origin) / unit).clamp(-1e15, 1e15);
+        }
+        f64::from_bits(point.iter().fold(0, |most, value| value.abs().to_bits().max(most)))
+    };
+    let sizes =
+        points.par_chunks_mut(width).zip(rows.par_chunks(width)).with_min_len(TASK_VALUES / width).map(scale).collect();
+    (DMatrix::from_vec(width, rows.len() / width, points), sizes)
 }
 
 fn is_euclidean(model: Kind) -> bool {

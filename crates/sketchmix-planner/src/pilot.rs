@@ -2,6 +2,7 @@
 
 use rand::{RngExt, SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
 use sketchmix_simd::Real;
 
 /// Up to this many usable rows, a plan depends on the rows alone, however they arrive.
@@ -9,6 +10,8 @@ pub const EXACT_ROWS: usize = 100_000;
 const MOST_ROWS: usize = 16_384;
 /// Wide tables keep fewer rows, so that a pilot takes at most 64 MB.
 const MOST_VALUES: usize = 1 << 23;
+/// The least work worth giving to another thread.
+pub(crate) const TASK_VALUES: usize = 1 << 16;
 
 /// Rows drawn from across an input by weight, in random order.
 pub struct Pilot {
@@ -24,19 +27,6 @@ impl Pilot {
     pub fn new<T: Real>(width: usize, batches: &[(&[T], Option<&[f64]>)], seed: u64) -> Self {
         let random = &mut ChaCha8Rng::seed_from_u64(seed);
         let wanted = wanted_rows(width);
-        let complete = |row: &[T]| row.iter().fold(true, |all, &value| all & value.into().is_finite());
-        let rows = || {
-            batches.iter().flat_map(|&(values, weights)| {
-                let weight = move |index: usize| {
-                    weights.map_or(Some(&1.0), |weights| weights.get(index)).copied().unwrap_or(0.0)
-                };
-                values
-                    .chunks_exact(width)
-                    .enumerate()
-                    .map(move |(index, row)| (row, weight(index)))
-                    .filter(|(_, weight)| *weight > 0.0)
-            })
-        };
         let mut chosen: Vec<&[T]> = Vec::new();
         // A long array is sampled without reading it all, unless that finds too few usable rows.
         if let [(values, None)] = batches
@@ -45,11 +35,23 @@ impl Pilot {
             chosen = indices
                 .into_iter()
                 .map(|index| &values[index * width..][..width])
-                .filter(|row| complete(row))
+                .filter(|row| is_complete(row))
                 .collect();
         }
         if 3 * chosen.len() < 2 * wanted {
-            let usable = || rows().filter(|(row, _)| complete(row));
+            let masks: Vec<Vec<u64>> = batches.iter().map(|(values, _)| complete_rows(values, width)).collect();
+            let usable = || {
+                batches.iter().zip(&masks).flat_map(|(&(values, weights), mask)| {
+                    let weight = move |index: usize| {
+                        weights.map_or(Some(&1.0), |weights| weights.get(index)).copied().unwrap_or(0.0)
+                    };
+                    let rows = values
+                        .chunks_exact(width)
+                        .enumerate()
+                        .filter(|(index, _)| mask[index / 64] >> (index % 64) & 1 == 1);
+                    rows.map(move |(index, row)| (row, weight(index))).filter(|(_, weight)| *weight > 0.0)
+                })
+            };
             let (count, total) = usable().fold((0, 0.0), |(count, total), (_, weight)| (count + 1, total + weight));
             if count <= wanted && usable().all(|(_, weight)| weight == 1.0) {
                 chosen = usable().map(|(row, _)| row).collect();
@@ -65,8 +67,9 @@ impl Pilot {
             }
         }
         chosen.shuffle(&mut ChaCha8Rng::seed_from_u64(!seed));
-        let mut values = Vec::with_capacity(chosen.len() * width);
-        chosen.into_iter().for_each(|row| values.extend(row.iter().map(|&value| value.into())));
+        let mut values = vec![0.0; chosen.len() * width];
+        let copies = values.par_chunks_mut(width).zip(chosen).with_min_len(TASK_VALUES / width);
+        copies.for_each(|(copy, row)| copy.iter_mut().zip(row).for_each(|(copy, &value)| *copy = value.into()));
         Self { width, values, open_ended: false }
     }
 
@@ -87,6 +90,19 @@ impl Pilot {
     pub(crate) fn first(&self, count: usize) -> &[f64] {
         &self.values[..self.values.len().min(count.saturating_mul(self.width))]
     }
+}
+
+fn is_complete<T: Real>(row: &[T]) -> bool {
+    row.iter().fold(true, |all, &value| all & value.into().is_finite())
+}
+
+/// A bit for each row, set if none of its values is missing.
+fn complete_rows<T: Real>(values: &[T], width: usize) -> Vec<u64> {
+    let mask = |rows: &[T]| match is_complete(rows) {
+        true => u64::MAX,
+        false => rows.chunks_exact(width).rev().fold(0, |mask, row| mask << 1 | u64::from(is_complete(row))),
+    };
+    values.par_chunks(64 * width).with_min_len(TASK_VALUES / (64 * width)).map(mask).collect()
 }
 
 fn wanted_rows(width: usize) -> usize {

@@ -11,13 +11,19 @@ const EXTRA_DIRECTIONS: usize = 8;
 const ITERATIONS: usize = 3;
 const BLOCK: usize = 128;
 
-/// The `rank` leading directions of `points` (one per column), by subspace iteration.
-pub(crate) fn leading_subspace(points: &DMatrix<f64>, rank: usize, seed: u64) -> DMatrix<f64> {
+/// The `rank` leading directions of `points` (one per column) times their `factors`, by subspace iteration.
+pub(crate) fn leading_subspace(points: &DMatrix<f64>, factors: &[f64], rank: usize, seed: u64) -> DMatrix<f64> {
     let (isa, width) = (Isa::best(), points.nrows());
     let span = width.min(rank + EXTRA_DIRECTIONS);
-    let block =
-        |values: &[f64]| Panel::from_fn(values.len() / width, width, |row, column| values[row * width + column] as f32);
-    let blocks: Vec<Panel> = points.as_slice().par_chunks(BLOCK * width).map(block).collect();
+    let block = |(values, factors): (&[f64], &[f64])| {
+        let mut block = Panel::zeros(factors.len(), width);
+        for (row, (point, factor)) in values.chunks_exact(width).zip(factors).enumerate() {
+            block.row_mut(row).iter_mut().zip(point).for_each(|(entry, value)| *entry = (value * factor) as f32);
+        }
+        block
+    };
+    let blocks: Vec<Panel> =
+        points.as_slice().par_chunks(BLOCK * width).zip(factors.par_chunks(BLOCK)).map(block).collect();
     let scatter_times = |basis: &DMatrix<f64>| {
         let basis = Panel::from_fn(width, span, |row, column| basis[(row, column)] as f32);
         let part = |blocks: &[Panel]| {

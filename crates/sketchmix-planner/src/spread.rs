@@ -52,16 +52,16 @@ fn second_moment(points: &DMatrix<f64>) -> DMatrix<f64> {
     points * points.transpose() / points.ncols() as f64
 }
 
-/// `points` with each shortened to at most `slack` times the norm beyond which it is far.
-pub(crate) fn pulled_in(mut points: DMatrix<f64>, slack: f64) -> DMatrix<f64> {
-    let limit = slack * norms_and_fence(&points).1;
-    points.column_iter_mut().filter(|point| point.norm() > limit).for_each(|mut point| point *= limit / point.norm());
-    points
+/// The factors that shorten each of `points` to at most `slack` times the norm beyond which it is far.
+pub(crate) fn shortenings(points: &DMatrix<f64>, slack: f64) -> Vec<f64> {
+    let (norms, fence) = norms_and_fence(points);
+    norms.iter().map(|norm| (slack * fence / norm).min(1.0)).collect()
 }
 
 /// The covariance of `points`, with the far ones pulled in.
-pub(crate) fn robust_covariance(points: DMatrix<f64>) -> DMatrix<f64> {
-    let mut points = pulled_in(points, 1.0);
+pub(crate) fn robust_covariance(mut points: DMatrix<f64>) -> DMatrix<f64> {
+    let factors = shortenings(&points, 1.0);
+    points.column_iter_mut().zip(factors).for_each(|(mut point, factor)| point *= factor);
     let mean = points.column_mean();
     points.column_iter_mut().for_each(|mut point| point -= &mean);
     second_moment(&points)

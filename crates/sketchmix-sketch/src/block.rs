@@ -8,7 +8,7 @@ use crate::moments::shell;
 use crate::{Error, GRID, Moments, Sketcher, Sums};
 use nalgebra::{DMatrix, DVector};
 use sketchmix_frequencies::Plan;
-use sketchmix_simd::{Isa, LANES, Panel, Real, dispatch, padded};
+use sketchmix_simd::{Isa, LANES, Panel, Real, dispatch, leading, padded};
 use std::collections::BTreeMap;
 use std::f64::consts::TAU;
 
@@ -79,8 +79,7 @@ impl Tables {
             for (row, out) in out.as_mut_slice().chunks_exact_mut(stride).enumerate() {
                 for (chunk, out) in out.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
                     // A whole vector may run into the next row, where the inverse scale is zero.
-                    let rest = &values[row * width + chunk * LANES..];
-                    let raw = rest.first_chunk::<LANES>().copied().unwrap_or_else(|| zero_padded(rest));
+                    let raw: [T; LANES] = leading(&values[row * width + chunk * LANES..]);
                     let (origin, inverse, constant) = (origin[chunk], inverse[chunk], constant[chunk]);
                     for lane in 0..LANES {
                         out[lane] = U::nearest((raw[lane].into() - origin[lane]) * inverse[lane] + constant[lane]);
@@ -97,11 +96,6 @@ impl Tables {
             dispatch!(self.isa.level(), _ => values.iter().fold(0, |most, value| value.abs().to_bits().max(most)));
         f32::from_bits(bits).into()
     }
-}
-
-#[cold]
-fn zero_padded<T: Real>(values: &[T]) -> [T; LANES] {
-    std::array::from_fn(|lane| values.get(lane).copied().unwrap_or_default())
 }
 
 /// One block's rows in one precision.
@@ -212,7 +206,7 @@ impl<'a> Accumulator<'a> {
         let (width, block_rows) = (self.plan.columns.len(), self.tables.block_rows);
         for (index, values) in values.chunks(block_rows * width).enumerate() {
             let weights = weights.map(|weights| &weights[index * block_rows..][..values.len() / width]);
-            if weights.is_some_and(|weights| weights.contains(&0.0)) || !self.try_narrow(values, weights) {
+            if weights.is_some_and(|weights| weights.contains(&0.0)) || !self.try_core(values, weights) {
                 self.add_with_care(values, weights)?;
             }
             if index % 8 == 7 {
@@ -242,8 +236,8 @@ impl<'a> Accumulator<'a> {
         }
     }
 
-    /// Adds a block in `f32` and returns true, or adds nothing if that would be inexact.
-    fn try_narrow<T: Real>(&mut self, values: &[T], weights: Option<&[f64]>) -> bool {
+    /// Adds a block of finite rows within the core and returns true. Any other block is left alone.
+    fn try_core<T: Real>(&mut self, values: &[T], weights: Option<&[f64]>) -> bool {
         let tables = self.tables;
         if tables.on_grid {
             return false;
@@ -257,7 +251,8 @@ impl<'a> Accumulator<'a> {
         let rows = self.narrow.scaled.rows();
         let points = self.narrow.project(tables.isa, &tables.narrow);
         if (if self.plan.basis.is_some() { tables.largest(points) } else { largest }) > tables.narrow_reach {
-            return false;
+            self.add_wide(0, values, weights);
+            return true;
         }
         self.set_weights(rows, weights);
         let Self { narrow, narrow_weights, .. } = self;
@@ -301,7 +296,7 @@ impl<'a> Accumulator<'a> {
         }
         for (index, (rows, row_weights)) in groups {
             let row_weights = weights.map(|_| &row_weights[..]);
-            if index > 0 || rows.len() == values.len() || !self.try_narrow(&rows, row_weights) {
+            if index > 0 || rows.len() == values.len() || !self.try_core(&rows, row_weights) {
                 self.add_wide(index, &rows, row_weights);
             }
         }
