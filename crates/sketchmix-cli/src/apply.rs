@@ -2,13 +2,11 @@
 
 use crate::options::open;
 use crate::output::{Lines, check_output, note, print, progress, write_to};
-use crate::{args, tables};
+use crate::{args, learn, tables};
 use rayon::prelude::*;
 use sketchmix::io::{Batch, ReadOptions};
 use sketchmix::models::Assignment;
-use sketchmix::{
-    Error, Guarantee, Kind, MeanScore, Model, describe, for_each_batch, load_model, load_sketch, with_values,
-};
+use sketchmix::{Error, Guarantee, Kind, MeanScore, Model, describe, for_each_batch, load_model, with_values};
 
 /// The rows that one thread formats at a time.
 const PIECE_ROWS: usize = 4096;
@@ -168,7 +166,7 @@ pub fn sample(arguments: args::Sample, seed: u64) -> Result<(), Error> {
 }
 
 pub fn info(arguments: args::Info) -> Result<(), Error> {
-    let sketch = match load_sketch(&arguments.file) {
+    let sketch = match learn::merged(std::slice::from_ref(&arguments.file)) {
         Err(Error::File(_, cause)) if matches!(*cause, Error::Sketch(sketchmix::SketchError::NotASketch)) => {
             let model = load_model(&arguments.file)?;
             return print(if arguments.json { model.to_json() } else { tables::model(&model) });

@@ -1,7 +1,7 @@
 //! A folder with one sketch per group.
 
 use crate::output::note;
-use sketchmix::{Error, Guarantee, Sketch, save_sketch};
+use sketchmix::{Error, Guarantee, Sketch, load_sketch, save_sketch};
 use std::collections::{BTreeMap, HashMap};
 use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
@@ -13,14 +13,30 @@ pub fn save(groups: &BTreeMap<String, Sketch>, folder: &Path) -> Result<(), Erro
     std::fs::create_dir_all(folder).map_err(|error| Error::from(error).in_file(folder))?;
     let mut spellings: HashMap<String, usize> = HashMap::new();
     groups.keys().for_each(|key| *spellings.entry(key.to_ascii_lowercase()).or_default() += 1);
-    for (key, sketch) in groups {
-        let stem = stem(key, spellings[&key.to_ascii_lowercase()] > 1);
-        save_sketch(sketch, folder.join(format!("{stem}.{EXTENSION}")))?;
+    let file =
+        |key: &String| folder.join(format!("{}.{EXTENSION}", stem(key, spellings[&key.to_ascii_lowercase()] > 1)));
+    let files: BTreeMap<PathBuf, &Sketch> = groups.iter().map(|(key, sketch)| (file(key), sketch)).collect();
+    let (replaced, kept): (Vec<_>, Vec<_>) =
+        sketches_in(folder)?.into_iter().partition(|path| files.contains_key(path));
+    // Writing a whole folder again is like overwriting a file, but adding to one must not spoil it.
+    if let (Some(other), Some(new)) = (kept.first(), groups.values().next()) {
+        let refusal = |path: &Path, fault: &str| Err(Error::Refused(fault.into()).in_file(path));
+        if load_sketch(other)?.check_plan(new).is_err() {
+            return refusal(other, "this sketch has another plan; give it as --plan, or write to another folder");
+        }
+        for path in &replaced {
+            if load_sketch(path)?.rows() > files[path].rows() {
+                return refusal(
+                    path,
+                    "this sketch would be replaced by one of fewer rows; write to another folder, and merge the two",
+                );
+            }
+        }
     }
+    files.iter().try_for_each(|(path, sketch)| save_sketch(sketch, path))?;
     note(format!("wrote {} sketches to {}", groups.len(), folder.display()));
-    let others = expand(&[folder.into()]).map_or(0, |all| all.len().saturating_sub(groups.len()));
-    if others > 0 {
-        note(format!("the folder also holds {others} earlier sketches, which decoding or merging it will include"));
+    if replaced.len() + kept.len() > 0 {
+        note(format!("of the folder's earlier sketches, {} were replaced and {} remain", replaced.len(), kept.len()));
     }
     groups
         .values()
@@ -54,15 +70,20 @@ fn stem(key: &str, has_twin: bool) -> String {
     }
 }
 
+fn sketches_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let mut files: Vec<PathBuf> = folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<_, Error>>()?;
+    files.retain(|file| file.extension().is_some_and(|extension| extension == EXTENSION));
+    files.sort();
+    Ok(files)
+}
+
 /// The paths, with each folder replaced by the sketch files in it.
 pub fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     let listed = |path: &PathBuf| -> Result<Vec<PathBuf>, Error> {
         if !path.is_dir() {
             return Ok(vec![path.clone()]);
         }
-        let mut files: Vec<PathBuf> = path.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<_, Error>>()?;
-        files.retain(|file| file.extension().is_some_and(|extension| extension == EXTENSION));
-        files.sort();
+        let files = sketches_in(path)?;
         if files.is_empty() { Err(Error::Options("the folder holds no .sketch files".into())) } else { Ok(files) }
     };
     Ok(paths

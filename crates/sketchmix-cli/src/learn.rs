@@ -103,8 +103,12 @@ pub fn compare(arguments: args::Compare) -> Result<(), Error> {
     if arguments.json { print(json!(comparison)) } else { print(tables::comparison(&comparison, arguments.level)) }
 }
 
-fn merged(paths: &[PathBuf]) -> Result<Sketch, Error> {
-    merge_all(&groups::expand(paths)?, None)
+pub fn merged(paths: &[PathBuf]) -> Result<Sketch, Error> {
+    let (files, mut seen) = (groups::expand(paths)?, std::collections::HashSet::new());
+    if let Some(file) = files.iter().find(|file| !seen.insert(*file)) {
+        note(format!("{} is given more than once, and counts each time", file.display()));
+    }
+    merge_all(&files, None)
 }
 
 fn save(sketch: &Sketch, path: &Path) -> Result<(), Error> {

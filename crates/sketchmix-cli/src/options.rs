@@ -232,5 +232,8 @@ pub fn open(inputs: &[PathBuf], options: &ReadOptions) -> Result<Source, Error> 
             source.left_out().join(", ")
         ));
     }
+    if let Some(name) = source.columns().iter().find(|name| name.contains(char::REPLACEMENT_CHARACTER)) {
+        note(format!("the column name {name} is not valid UTF-8; save the file as UTF-8 to keep it whole"));
+    }
     Ok(source)
 }

@@ -59,6 +59,10 @@ fn figure(
         area.present()
     };
     render().map_err(std::io::Error::other)?;
+    let is_other_format = |name| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(name));
+    if ["png", "jpg", "jpeg", "pdf"].into_iter().any(is_other_format) {
+        return Err(Error::Options(format!("figures are SVG, so {} should end in .svg", path.display())));
+    }
     write_to(Some(path), |file| Ok(file.write_all(svg.as_bytes())?))
 }
 

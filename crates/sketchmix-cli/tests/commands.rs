@@ -254,6 +254,24 @@ fn any_group_value_gets_its_own_file_inside_the_folder() {
 }
 
 #[test]
+fn adding_groups_to_a_folder_never_spoils_it() {
+    let desk = Desk::new();
+    let write = |name, each, sites: &[&str]| {
+        desk.write(name, lines("site,x,y", &blobs(each), |row, x, y| format!("{},{x},{y}", sites[row % sites.len()])));
+    };
+    write("both.csv", 200, &["a", "b"]);
+    write("less.csv", 50, &["b"]);
+    write("new.csv", 50, &["c"]);
+    for _ in 0..2 {
+        desk.run("sketch both.csv -k 3 --by site -o groups");
+    }
+    assert!(desk.outcome("sketch less.csv --plan groups/a.sketch --by site -o groups").2.contains("fewer rows"));
+    assert!(desk.outcome("sketch new.csv -k 3 --by site -o groups").2.contains("another plan"));
+    desk.run("sketch new.csv --plan groups/a.sketch --by site -o groups");
+    assert_eq!(desk.json("info groups --json")["rows"], 750);
+}
+
+#[test]
 fn private_sites_share_a_public_plan() {
     let desk = Desk::new();
     desk.run("plan --columns x,y --bounds -5:15 -k 3 -o plan");

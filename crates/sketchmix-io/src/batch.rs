@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-/// How many rows of this many cells make a batch of a few megabytes.
+/// How many rows of this many cells make a batch of a few megabytes. A wide table gets more, for threads to share.
 pub(crate) fn batch_rows(cells_per_row: usize) -> usize {
-    (400_000 / cells_per_row.max(1)).clamp(1, 65_536)
+    let rows_in = |cells: usize| cells / cells_per_row.max(1);
+    rows_in(400_000).max(rows_in(1_600_000).min(2048)).clamp(1, 65_536)
 }
 
 /// Row-major numbers. A missing cell is NaN; infinities are passed on as read.

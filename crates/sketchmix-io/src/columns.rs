@@ -184,8 +184,11 @@ impl<'a> Names<'a> {
     }
 
     fn find(&self, name: &str) -> Result<usize, Problem> {
-        self.get(name)
-            .ok_or_else(|| Problem::Columns(format!("no column {name:?}; the columns are {}", self.listing())))
+        self.get(name).ok_or_else(|| {
+            let listing = self.listing();
+            let hint = if listing.contains(char::REPLACEMENT_CHARACTER) { "; save the file as UTF-8" } else { "" };
+            Problem::Columns(format!("no column {name:?}; the columns are {listing}{hint}"))
+        })
     }
 
     fn listing(&self) -> String {

@@ -18,4 +18,8 @@ mod _core {
         runtime::set_threads,
         sketch::Sketch,
     };
+
+    #[pymodule_export]
+    #[expect(non_upper_case_globals, reason = "Python's own name")]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
 }

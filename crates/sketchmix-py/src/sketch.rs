@@ -44,6 +44,21 @@ impl Sketch {
         sketchmix::save_sketch(&self.0, path).map_err(exception)
     }
 
+    #[getter]
+    fn rows(&self) -> u64 {
+        self.0.rows()
+    }
+
+    #[getter]
+    fn skipped(&self) -> u64 {
+        self.0.sums().skipped
+    }
+
+    #[getter]
+    fn columns(&self) -> Vec<String> {
+        self.0.plan().columns.clone()
+    }
+
     fn describe(&self, with_values: bool) -> String {
         sketchmix::describe(&self.0, with_values).to_string()
     }

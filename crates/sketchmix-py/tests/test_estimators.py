@@ -119,3 +119,18 @@ def test_a_grid_search_over_a_pipeline_needs_three_components(blobs):
         pipeline, {"gaussianmixture__n_components": [1, 2, 3]}, cv=ShuffleSplit(2, random_state=0)
     ).fit(blobs)
     assert search.best_params_ == {"gaussianmixture__n_components": 3}
+
+
+def test_labels_say_when_they_are_absent(blobs):
+    fitted = KMeans(3).fit(blobs)
+    assert np.array_equal(fitted.labels_, fitted.predict(blobs))
+    with pytest.raises(AttributeError, match="call predict"):
+        _ = fitted.fit_sketch(sketch(blobs, k=3)).labels_
+
+
+@pytest.mark.parametrize("rows", [1, 63, 2048, 2049, 30_000])
+def test_plain_arrays_of_any_length_score_like_lists(blobs, rows):
+    mixture = StableMixture(3).fit(blobs[::10])
+    assert np.array_equal(mixture.score_samples(blobs[:rows]), mixture.score_samples(blobs[:rows].tolist()))
+    with pytest.raises(ValueError, match="3 features"):
+        mixture.predict(np.ones((rows, 3)))

@@ -45,7 +45,8 @@ pub struct ColumnChange {
     pub shift: f64,
     /// The ratio of its standard deviations.
     pub spread_ratio: f64,
-    /// The larger of those two changes, in standard errors.
+    /// The larger of those two changes, in standard errors. Only the mean counts for a column that the
+    /// plan's projection mostly leaves out.
     pub z_score: f64,
     /// Whether the sketches differ and this column's change is beyond noise.
     pub moved: bool,
@@ -110,7 +111,7 @@ fn column_changes(
     let [before, after, both] =
         [first, second, pooled].map(|sketch| (sketch.moments().mean(), sketch.moments().variances()));
     let privacy = moment_noise(first).powi(2) + moment_noise(second).powi(2);
-    let kurtoses = kurtoses(density);
+    let (kurtoses, hidden) = (kurtoses(density), density.leftover.variances());
     let mut largest_shift = 0.0_f64;
     let change = |(index, name): (usize, &String)| {
         // The floor is what rounding leaves of a constant column.
@@ -118,7 +119,9 @@ fn column_changes(
         let gap = after.0[index] - before.0[index];
         let mean_score = gap.abs() / (variance * sampling + privacy).sqrt();
         let spread_error = (variance * variance * (kurtoses[index] - 1.0).max(0.5) * sampling + 5.0 * privacy).sqrt();
-        let spread_score = (after.1[index] - before.1[index]).abs() / spread_error;
+        // Outside the projection the tails are unknown, and with them the error of a variance.
+        let is_seen = hidden[index] < 0.5 * variance * pooled.plan().scales[index].powi(2);
+        let spread_score = if is_seen { (after.1[index] - before.1[index]).abs() / spread_error } else { 0.0 };
         let spread_ratio = (after.1[index].max(1e-12 * variance) / before.1[index].max(1e-12 * variance)).sqrt();
         largest_shift = largest_shift.max(mean_score);
         ColumnChange {

@@ -11,7 +11,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ._core import set_threads
+from ._core import __version__, set_threads
 from ._model import Model, load_model
 from ._sketch import Comparison, Sketch, Sweep, load, plan, sketch
 
@@ -29,6 +29,7 @@ __all__ = [
     "Sketch",
     "StableMixture",
     "Sweep",
+    "__version__",
     "load",
     "load_model",
     "plan",

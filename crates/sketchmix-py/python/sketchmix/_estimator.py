@@ -116,7 +116,7 @@ class SketchEstimator(BaseEstimator):
         if strict and not np.isfinite(table.block(slice(None if self.epsilon else 1))[0]).all():
             raise ValueError(NOT_FINITE)
         sketch = table.sketch(sketcher, None, progress)
-        if strict and Sketch(sketch).skipped:
+        if strict and sketch.skipped:
             raise ValueError(NOT_FINITE)
         self._accumulated = Accumulated(sketch, self._decode(sketcher, sketch, table))
         self._after_fit(table)

@@ -19,6 +19,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Sk
     `compute_labels` makes `fit` pass over an array once more, for `labels_` and `inertia_`. A private fit never does.
     """
 
+    _labels: Labels | None
+    _inertia: float | None
+
     def __init__(
         self,
         n_clusters: int = 8,
@@ -44,15 +47,22 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Sk
         return {"k": self.n_clusters, "standardize": self.standardize}
 
     def _after_fit(self, table: Table | None) -> None:
-        self.__dict__.pop("labels_", None)
-        self._inertia = None
+        self._labels, self._inertia = None, None
         if table and self.compute_labels and self.epsilon is None:
-            self.labels_, distances = self.model_.assign(table.values)
+            self._labels, distances = self.model_.assign(table.values)
             self._inertia = weighted_sum(distances, table.weights)[0]
 
     @property
     def cluster_centers_(self) -> Floats:
         return self._field("means")
+
+    @property
+    def labels_(self) -> Labels:
+        """The centre of each row of the array that was fitted."""
+        self._state()
+        if self._labels is None:
+            raise AttributeError("labels_ needs a fit to an array or frame that computes labels; call predict instead")
+        return self._labels
 
     @property
     def inertia_(self) -> float:
@@ -68,7 +78,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Sk
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Labels:
         self.fit(rereadable(X), sample_weight=sample_weight)
-        return self.labels_ if hasattr(self, "labels_") else self.predict(X)
+        return self.predict(X) if self._labels is None else self._labels
 
     def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Floats:
         return self.fit(rereadable(X), sample_weight=sample_weight).transform(X)

@@ -91,16 +91,16 @@ class Sketch:
 
     @property
     def rows(self) -> int:
-        return int(self.info()["rows"])
+        return self._core.rows
 
     @property
     def skipped(self) -> int:
         """Rows left out for a missing or infinite value. A private sketch does not count them."""
-        return int(self.info()["skipped"] or 0)
+        return self._core.skipped
 
     @property
     def columns(self) -> list[str]:
-        return list(self.info()["columns"])
+        return self._core.columns
 
     @property
     def size(self) -> int:
