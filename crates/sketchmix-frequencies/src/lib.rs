@@ -15,4 +15,4 @@ mod plan;
 
 pub use law::Law;
 pub use layout::{Frequencies, Layout};
-pub use plan::{InvalidPlan, MAX_COLUMNS, MAX_FULL_MOMENT_COLUMNS, MAX_SIZE, Plan};
+pub use plan::{InvalidPlan, MAX_COLUMNS, MAX_FULL_MOMENT_COLUMNS, MAX_LIFTING, MAX_SIZE, Plan};

@@ -7,6 +7,8 @@ use nalgebra::DMatrix;
 pub const MAX_COLUMNS: usize = 65_536;
 /// The most frequencies in a sketch.
 pub const MAX_SIZE: usize = 1 << 20;
+/// The most [`Plan::lifting`] frequencies times columns.
+pub const MAX_LIFTING: usize = 1 << 23;
 /// Up to this many columns, a sketch keeps every second moment even if it has a [`Plan::basis`].
 pub const MAX_FULL_MOMENT_COLUMNS: usize = 64;
 
@@ -31,6 +33,9 @@ pub struct Plan {
     pub basis: Option<DMatrix<f64>>,
     /// Frequencies, in the coordinates y.
     pub frequencies: Frequencies,
+    /// Further frequencies in the coordinates y, as columns, whose waves are summed against whole rows.
+    /// They place more clusters than the basis has directions. Most plans have none.
+    pub lifting: DMatrix<f64>,
     /// Rows with a scaled value beyond this have their moments kept apart from the rest.
     pub core_radius: f64,
     /// The largest number of components that the plan was sized for.
@@ -52,6 +57,7 @@ impl Plan {
             scales: vec![1.0; columns.len()],
             columns,
             basis: None,
+            lifting: DMatrix::zeros(0, 0),
             frequencies,
             core_radius: 1e3,
             components: 1,
@@ -73,7 +79,9 @@ impl Plan {
         require(fits && (1..=width).contains(&rank), "its frequencies do not match its columns")?;
         require((1..=MAX_SIZE).contains(&frequencies.size()), "it needs 1 to 1,048,576 frequencies")?;
         require(frequencies.first.is_empty() == frequencies.second.is_empty(), "its product lacks a factor")?;
-        let mut entries = frequencies.parts().into_iter().chain(&self.basis).flatten();
+        let lifts = self.basis.is_some() && self.lifting.nrows() == rank && self.lifting.ncols() <= MAX_LIFTING / width;
+        require(lifts || self.lifting.is_empty(), "its lifting frequencies do not match its projection")?;
+        let mut entries = frequencies.parts().into_iter().chain(&self.basis).chain([&self.lifting]).flatten();
         require(entries.all(|value| value.abs() < 1e30), "a frequency is out of range")?;
         require(self.origin.iter().all(|value| value.is_finite()), "its origin is not finite")?;
         let mut sizes = self.scales.iter().chain([&self.core_radius]);
@@ -112,7 +120,7 @@ impl Plan {
             "origin, and so in their frequencies' phases".into()
         } else if self.scales != other.scales || self.basis != other.basis {
             "column scales or projection".into()
-        } else if self.frequencies != other.frequencies {
+        } else if self.frequencies != other.frequencies || self.lifting != other.lifting {
             "frequencies".into()
         } else {
             "settings".into()

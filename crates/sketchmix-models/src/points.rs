@@ -158,6 +158,15 @@ impl Points {
         Self { dimension, tiles: values.chunks(TILE * dimension).enumerate().map(tile).collect() }
     }
 
+    /// All the rows of `parts`.
+    ///
+    /// # Panics
+    /// If a part has another dimension.
+    pub fn joined(dimension: usize, parts: Vec<Self>) -> Self {
+        assert!(parts.iter().all(|part| part.dimension == dimension));
+        Self { dimension, tiles: parts.into_iter().flat_map(|part| part.tiles).collect() }
+    }
+
     /// Adds the [`TILE`] columns of `values` as rows of the given weight each.
     ///
     /// # Panics

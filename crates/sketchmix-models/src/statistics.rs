@@ -53,6 +53,11 @@ impl Statistics {
         self.score / self.weights.sum()
     }
 
+    /// The weight of the rows in each component.
+    pub fn weights(&self) -> &DVector<f64> {
+        &self.weights
+    }
+
     /// How far each mean moves. A component with no rows stays.
     pub(crate) fn shifts(&self) -> DMatrix<f64> {
         let divisors = self.weights.map(|weight| weight.max(f64::MIN_POSITIVE));

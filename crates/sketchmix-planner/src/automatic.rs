@@ -3,11 +3,13 @@
 use crate::ladder::{WIDEST_CORE, ladder};
 use crate::pilot::TASK_VALUES;
 use crate::projection::leading_subspace;
-use crate::spread::{bulk, bulk_and_extent, column_spreads, robust_covariance, shaping, shortenings, within_clusters};
+use crate::spread::{
+    bulk, bulk_and_extent, column_spreads, robust_covariance, shaping, shortenings, widened, within_clusters,
+};
 use crate::{Error, Pilot, PlanOptions, RadialLaw, estimate_variance};
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
-use sketchmix_frequencies::{Frequencies, Law, Layout, MAX_FULL_MOMENT_COLUMNS, Plan};
+use sketchmix_frequencies::{Frequencies, Law, Layout, MAX_FULL_MOMENT_COLUMNS, MAX_LIFTING, Plan};
 use sketchmix_models::Kind;
 
 /// The rows that clusters are measured on.
@@ -18,6 +20,14 @@ const NARROWEST_COLUMN: f64 = 1.0 / 10.0;
 const OPEN_REACH: f64 = 128.0;
 /// Far rows shape the projection too, but only so much that single precision still sees the rest.
 const OUTLIER_SLACK: f64 = 30.0;
+/// A sketch grows past this size only to keep [`LEAST_PER_PARAMETER`].
+const USUAL_SIZE: usize = 32_768;
+/// With fewer features per component and direction, a decoder fails to find far-apart clusters.
+const LEAST_PER_PARAMETER: usize = 12;
+/// Lower than the band, so that a cluster keeps much of each wave.
+const LIFTING_LAW: Law = Law::LogUniform { low: 0.5, high: 2.0 };
+/// A mixture's variances are lost on frequencies made for variances this many times theirs.
+const MOST_WIDENING: f64 = 20.0;
 /// Squares of lengths in these units stay within the range of `f64`.
 const UNITS: std::ops::Range<f64> = 1e-100..1e100;
 
@@ -62,11 +72,16 @@ pub fn plan(columns: Vec<String>, pilot: &Pilot, options: &PlanOptions) -> Resul
         options.layout.unwrap_or(if matches!(law, Law::LogUniform { .. }) { Layout::Product } else { Layout::Dense });
     let mut frequencies = Frequencies::draw(law, layout, rank, size, options.seed);
     frequencies.extend(&ladder);
+    let lifting = match lifting_size(options, width, rank) {
+        0 => DMatrix::zeros(0, 0),
+        count => &shape * Frequencies::draw(LIFTING_LAW, Layout::Dense, rank, count, !options.seed ^ 2).dense,
+    };
     let input_scale = unit_length / shape[(0, 0)];
     Ok(Plan {
         origin,
         scales: units,
         basis,
+        lifting,
         core_radius,
         components: options.components,
         standardize: options.standardize,
@@ -116,15 +131,23 @@ fn column_scales(deviations: &[f64], keeps_all: bool, options: &PlanOptions) -> 
 /// How many directions are sketched.
 fn rank(options: &PlanOptions, width: usize, open_ended: bool) -> usize {
     let count = options.components;
+    let affordable = |size: usize| (size / (LEAST_PER_PARAMETER * count)).max(16);
     let wanted = match options.model {
         Kind::Pca if width > MAX_FULL_MOMENT_COLUMNS => 2 * count + 20,
+        Kind::Pca | Kind::Stable => width,
         // The first rows of a sorted stream do not show which directions will matter.
-        Kind::KMeans if !is_isotropic(options) && !open_ended => (count + 10).clamp(16, 48),
-        Kind::Stable => width,
-        _ => MAX_FULL_MOMENT_COLUMNS,
+        Kind::KMeans if !is_isotropic(options) && !open_ended => (count + 10).clamp(16, 32).min(affordable(USUAL_SIZE)),
+        // Lifting restores only means, and a likelihood also needs variances, so directions go last.
+        _ => MAX_FULL_MOMENT_COLUMNS.min(affordable(4 * USUAL_SIZE)),
     };
     // Dropping a few directions saves too little to be worth their loss.
     if width <= wanted + wanted / 4 { width } else { wanted }
+}
+
+/// How many lifting frequencies a projection needs, if the clusters may span more directions than it has.
+fn lifting_size(options: &PlanOptions, width: usize, rank: usize) -> usize {
+    let is_needed = rank < width.min(options.components + 10) && options.model != Kind::Pca;
+    if is_needed { (3 * options.components).next_multiple_of(16).min(MAX_LIFTING / width) } else { 0 }
 }
 
 /// The law of the radii, and the map that takes its draws to frequencies for `points`.
@@ -180,11 +203,12 @@ fn cluster_shape(points: &DMatrix<f64>, options: &PlanOptions) -> DMatrix<f64> {
 
     let within = within_clusters(&points, &DMatrix::identity(points.nrows(), points.nrows()), count, options.seed);
     if is_euclidean(options.model) {
-        return shaping(within, &total, 0.25);
+        return shaping(widened(within, &total, count), &total, 0.25);
     }
     // A second look, in the first one's metric, separates clusters that a wide column hid.
     let within = within_clusters(&points, &shaping(within, &total, 0.25), count, options.seed);
-    shaping(within, &total, 0.5)
+    let wide = widened(within.clone(), &total, count);
+    shaping(if wide.trace() < MOST_WIDENING * within.trace() { wide } else { within }, &total, 0.5)
 }
 
 /// A size that follows the number of parameters, as a product whose factors fill whole vectors.
@@ -196,7 +220,8 @@ pub(crate) fn default_size(options: &PlanOptions, rank: usize) -> usize {
         _ => (80, 2048),
     };
     let components = if options.model == Kind::Pca { 1 } else { options.components };
-    let wanted = (per_parameter * components * rank).clamp(least, 32_768).max(2 * components * (rank + 1));
+    let wanted =
+        (per_parameter * components * rank).clamp(least, USUAL_SIZE).max(LEAST_PER_PARAMETER * components * rank);
     let side = (wanted / 2).isqrt().max((2 * rank).min(128)).next_multiple_of(16);
     2 * side * side
 }

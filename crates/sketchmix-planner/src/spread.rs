@@ -5,6 +5,13 @@ use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 use sketchmix_models::{Improve, KMeans, Points};
 
+/// A ladder finds far-apart clusters if their number times the directions they span is at most this.
+const LADDER_REACH: usize = 500;
+/// It also finds any number that span only this many directions.
+const MANY_DIRECTIONS: usize = 12;
+/// Beyond that, clusters count as having this share of the variance that so many directions have.
+const LEAST_SHARE: f64 = 0.4;
+
 /// The value below which `share` of `values` lie. It reorders them.
 fn quantile(values: &mut [f64], share: f64) -> f64 {
     let rank = ((values.len() as f64 * share) as usize).min(values.len() - 1);
@@ -94,6 +101,22 @@ pub(crate) fn within_clusters(points: &DMatrix<f64>, map: &DMatrix<f64>, count: 
             .for_each(|(mut residual, length)| residual *= (fence / length).min(1.0));
     }
     second_moment(&residuals)
+}
+
+/// `within`, widened where `count` clusters lie far apart in many directions at once.
+///
+/// No ladder is long enough to find such clusters at their own scale, and a coarser one still parts them.
+pub(crate) fn widened(within: DMatrix<f64>, total: &DMatrix<f64>, count: usize) -> DMatrix<f64> {
+    if within.nrows() <= MANY_DIRECTIONS || count * count.min(within.nrows()) <= LADDER_REACH {
+        return within;
+    }
+    let mut eigen = total.clone().symmetric_eigen();
+    let mut variances = eigen.eigenvalues.as_slice().to_vec();
+    let common = *variances.select_nth_unstable_by(MANY_DIRECTIONS, |a, b| b.total_cmp(a)).1;
+    for (variance, axis) in eigen.eigenvalues.iter_mut().zip(eigen.eigenvectors.column_iter()) {
+        *variance = (LEAST_SHARE * variance.min(common) - axis.dot(&(&within * axis))).max(0.0);
+    }
+    within + eigen.recompose()
 }
 
 /// The symmetric map from isotropic to shaped frequencies: `within`^(−`power`), scaled so that a

@@ -73,7 +73,7 @@ impl PrivateSketcher {
             for feature in &mut sums.features {
                 (feature.re, feature.im) = (noisy(feature.re, 1.0, on_features), noisy(feature.im, 1.0, on_features));
             }
-            (sums.squared_weight, sums.skipped) = (moments.weight, 0);
+            (sums.squared_weight, sums.skipped, sums.lifting) = (moments.weight, 0, None);
             sums.shells = [(0, moments)].into();
         }))
     }

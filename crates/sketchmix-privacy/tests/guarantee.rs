@@ -133,3 +133,14 @@ fn a_release_has_fresh_noise_of_the_stated_size_and_nothing_exact() {
         );
     }
 }
+
+#[test]
+fn lifting_sums_are_never_released() {
+    let (plain, frequencies) = (plan(Layout::Dense, 20), Frequencies::draw(Law::Folded, Layout::Dense, 2, 20, 0));
+    let basis = Frequencies::draw(Law::Folded, Layout::Dense, 3, 2, 0).dense.qr().q();
+    let lifting = frequencies.dense.clone();
+    let plan = Sketch::new(Plan { basis: Some(basis), lifting, frequencies, ..plain.plan().clone() }).unwrap();
+    let mut sketcher = PrivateSketcher::new(&plan, Budget::new(1.0, 0.0).unwrap()).unwrap();
+    sketcher.add(&[0.1, 0.2, 0.3]).unwrap();
+    assert!(sketcher.release().unwrap().sums().lifting.is_none());
+}

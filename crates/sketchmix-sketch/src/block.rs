@@ -4,6 +4,7 @@
 //! row is far, its phases and moments are computed in `f64`.
 
 use crate::features::{FeatureSums, Turns, TwoLevel};
+use crate::lifting::LiftingSums;
 use crate::moments::shell;
 use crate::{Error, GRID, Moments, Sketcher, Sums};
 use nalgebra::{DMatrix, DVector};
@@ -31,7 +32,7 @@ impl<T: Real> Maps<T> {
                 T::nearest(basis.get((row, column)).copied().unwrap_or(f64::from((row, column) == basis.shape())))
             })
         };
-        Self { basis: plan.basis.as_ref().map(extended), turns: Turns::new(&plan.frequencies) }
+        Self { basis: plan.basis.as_ref().map(extended), turns: Turns::new(plan) }
     }
 }
 
@@ -181,6 +182,7 @@ pub(crate) struct Accumulator<'a> {
     narrow_weights: Vec<f32>,
     features: FeatureSums,
     shells: BTreeMap<u32, ShellSums>,
+    lifting: Option<LiftingSums>,
     narrow: Block<f32>,
     wide: Block<f64>,
     sums: Sums,
@@ -196,6 +198,7 @@ impl<'a> Accumulator<'a> {
             narrow_weights: Vec::new(),
             features: FeatureSums::new(tables.isa, &tables.narrow.turns, tables.on_grid, weight_unit),
             shells: BTreeMap::new(),
+            lifting: (!plan.lifting.is_empty() && !tables.on_grid).then(|| LiftingSums::new(plan)),
             narrow: Block::default(),
             wide: Block::default(),
             sums: Sums::zero(plan),
@@ -216,11 +219,13 @@ impl<'a> Accumulator<'a> {
         self.flush_moments();
         self.features.finish(&self.plan.frequencies, &mut self.sums.features);
         self.sums.shells = self.shells.into_iter().map(|(index, sums)| (index, sums.into_moments(width))).collect();
+        self.sums.lifting = self.lifting.filter(|_| self.sums.shells.contains_key(&0)).map(LiftingSums::finish);
         Ok(self.sums)
     }
 
     fn flush_moments(&mut self) {
-        for sums in self.shells.get_mut(&0).into_iter().flat_map(|core| [&mut core.cross, &mut core.squares]) {
+        let core = self.shells.get_mut(&0).into_iter().flat_map(|core| [&mut core.cross, &mut core.squares]);
+        for sums in core.chain(self.lifting.as_mut().map(|lifting| &mut lifting.sums)) {
             self.tables.isa.flush(&mut sums.recent, self.weight_unit, &mut sums.total);
         }
     }
@@ -258,14 +263,13 @@ impl<'a> Accumulator<'a> {
         let Self { narrow, narrow_weights, .. } = self;
         let points = if self.plan.basis.is_some() { &narrow.projected } else { &narrow.scaled };
         self.features.add(points, &tables.narrow.turns, narrow_weights, weights.is_some());
+        let narrow_weights = weights.map(|_| &narrow_weights[..]);
+        if let Some(lifting) = &mut self.lifting {
+            lifting.add(tables.isa, &narrow.scaled, points, &tables.narrow.turns.lifting, narrow_weights);
+        }
         let core = self.shells.entry(0).or_insert_with(|| ShellSums::new(self.plan));
         core.count(rows, weights);
-        narrow.add_moments(
-            tables.isa,
-            weights.map(|_| &narrow_weights[..]),
-            &mut core.cross.recent,
-            &mut core.squares.recent,
-        );
+        narrow.add_moments(tables.isa, narrow_weights, &mut core.cross.recent, &mut core.squares.recent);
         true
     }
 
@@ -314,6 +318,11 @@ impl<'a> Accumulator<'a> {
         }
         let points = self.wide.project(tables.isa, &tables.wide);
         self.features.add(points, &tables.wide.turns, &self.narrow_weights, weights.is_some());
+        if let Some(lifting) = self.lifting.as_mut().filter(|_| shell == 0) {
+            tables.scale(values, &mut self.narrow.scaled);
+            let weights = weights.map(|_| &self.narrow_weights[..]);
+            lifting.add(tables.isa, &self.narrow.scaled, points, &tables.wide.turns.lifting, weights);
+        }
         if tables.on_grid {
             let (scaled, step) = (&mut self.wide.scaled, radius / GRID);
             let width = self.plan.columns.len();

@@ -26,7 +26,7 @@ pub enum Error {
     TooManyRows,
     #[error("{0}")]
     Privacy(&'static str),
-    #[error("this is not a sketch file")]
+    #[error("this is not a sketch file; rows go to `fit` or `sketch`, and models to `predict` or `load_model`")]
     NotASketch,
     #[error("the sketch file is truncated: it was cut short at {0} bytes")]
     Truncated(usize),

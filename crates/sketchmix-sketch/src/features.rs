@@ -6,7 +6,7 @@
 use crate::GRID;
 use nalgebra::DMatrix;
 use num_complex::Complex64;
-use sketchmix_frequencies::Frequencies;
+use sketchmix_frequencies::{Frequencies, Plan};
 use sketchmix_simd::{Isa, Panel, Real, dispatch, padded};
 use std::f64::consts::TAU;
 
@@ -20,10 +20,11 @@ pub(crate) struct Turns<T> {
     first: Panel<T>,
     second: Panel<T>,
     strips: Vec<Panel<T>>,
+    pub(crate) lifting: Panel<T>,
 }
 
 impl<T: Real> Turns<T> {
-    pub(crate) fn new(frequencies: &Frequencies) -> Self {
+    pub(crate) fn new(Plan { frequencies, lifting, .. }: &Plan) -> Self {
         let panel = |matrix: &DMatrix<f64>, start: usize, most: usize| {
             let count = most.min(matrix.ncols() - start);
             Panel::from_fn(matrix.nrows(), count, |row, column| T::nearest(matrix[(row, start + column)] / TAU))
@@ -32,6 +33,7 @@ impl<T: Real> Turns<T> {
         Self {
             first: panel(&frequencies.first, 0, usize::MAX),
             second: panel(&frequencies.second, 0, usize::MAX),
+            lifting: panel(lifting, 0, usize::MAX),
             strips: (0..dense.ncols()).step_by(STRIP).map(|start| panel(dense, start, STRIP)).collect(),
         }
     }

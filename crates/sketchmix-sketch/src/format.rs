@@ -64,6 +64,9 @@ impl Sketch {
                 out.reals(shell.values());
             });
         }
+        if let Some(sums) = &self.sums.lifting {
+            body.section(b"LIFT", |out| out.reals(sums));
+        }
         if self.sums.is_decayed {
             body.section(b"DECY", |_| {});
         }
@@ -91,7 +94,8 @@ impl Sketch {
         let (skipped, squared_weight) = (section.integer()?, section.real()?);
         let parts = section.reals(2 * plan.frequencies.size())?;
         let features = parts.chunks_exact(2).map(|part| Complex64::new(part[0], part[1])).collect();
-        let mut sums = Sums { features, shells: BTreeMap::new(), squared_weight, skipped, is_decayed: false };
+        let mut sums =
+            Sums { features, shells: BTreeMap::new(), lifting: None, squared_weight, skipped, is_decayed: false };
         let mut releases = Vec::new();
         while !body.0.is_empty() {
             let (tag, mut section) = body.any_section()?;
@@ -100,6 +104,11 @@ impl Sketch {
                     let index = u32::try_from(section.integer()?).map_err(|_| Error::Damaged("a shell is unknown"))?;
                     let repeated = sums.shells.insert(index, read_moments(section, &plan)?).is_some();
                     require(!repeated, "a shell appears twice")?;
+                }
+                b"LIFT" => {
+                    let (waves, columns) = (2 * plan.lifting.ncols(), plan.columns.len() + 1);
+                    require(waves > 0, "it has lifting sums that its plan lacks")?;
+                    sums.lifting = Some(DMatrix::from_vec(waves, columns, section.reals(waves * columns)?));
                 }
                 b"DECY" => sums.is_decayed = true,
                 b"PRIV" => releases.push(Release {
@@ -156,7 +165,9 @@ fn plan_bytes(plan: &Plan) -> Vec<u8> {
     out.integers([plan.components as u64, u64::from(plan.standardize) | u64::from(plan.fitted_to_rows) << 1]);
     out.reals([&plan.core_radius, &plan.smoothing].into_iter().chain(&plan.origin).chain(&plan.scales));
     let no_basis = DMatrix::zeros(0, 0);
-    for matrix in [plan.basis.as_ref().unwrap_or(&no_basis)].into_iter().chain(plan.frequencies.parts()) {
+    let lifting = Some(&plan.lifting).filter(|lifting| !lifting.is_empty());
+    for matrix in [plan.basis.as_ref().unwrap_or(&no_basis)].into_iter().chain(plan.frequencies.parts()).chain(lifting)
+    {
         out.integers([matrix.nrows() as u64, matrix.ncols() as u64]);
         out.reals(matrix);
     }
@@ -182,6 +193,7 @@ fn read_plan(mut section: Reader) -> Result<Plan, Error> {
         scales: section.reals(width)?,
         basis: Some(section.matrix()?).filter(|basis| !basis.is_empty()),
         frequencies: Frequencies { first: section.matrix()?, second: section.matrix()?, dense: section.matrix()? },
+        lifting: if section.0.is_empty() { DMatrix::zeros(0, 0) } else { section.matrix()? },
     })
 }
 

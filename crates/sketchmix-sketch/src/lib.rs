@@ -21,6 +21,7 @@ mod block;
 mod error;
 mod features;
 mod format;
+mod lifting;
 mod moments;
 mod sketch;
 mod sketcher;

@@ -1,6 +1,7 @@
 //! The additive part of a sketch.
 
 use crate::{Error, Moments};
+use nalgebra::DMatrix;
 use num_complex::Complex64;
 use sketchmix_frequencies::Plan;
 use std::collections::BTreeMap;
@@ -17,6 +18,9 @@ pub struct Sums {
     ///
     /// Far rows thus never round away the moments of near ones, and leave no trace when subtracted.
     pub shells: BTreeMap<u32, Moments>,
+    /// Over the core's rows, Σ w·φ·(u, 1)ᵀ, where φ is the cosines and then the sines at [`Plan::lifting`].
+    /// A private sketch never has them.
+    pub lifting: Option<DMatrix<f64>>,
     /// Σ w².
     pub squared_weight: f64,
     /// Rows left out for a missing or infinite value.
@@ -28,7 +32,7 @@ pub struct Sums {
 impl Sums {
     pub(crate) fn zero(plan: &Plan) -> Self {
         let features = vec![Complex64::ZERO; plan.frequencies.size()];
-        Self { features, shells: BTreeMap::new(), squared_weight: 0.0, skipped: 0, is_decayed: false }
+        Self { features, shells: BTreeMap::new(), lifting: None, squared_weight: 0.0, skipped: 0, is_decayed: false }
     }
 
     pub(crate) fn rows(&self) -> u64 {
@@ -48,6 +52,11 @@ impl Sums {
             };
             self.shells.entry(index).and_modify(add).or_insert_with(|| other.clone());
         }
+        match (&mut self.lifting, &other.lifting) {
+            (Some(own), Some(other)) => *own += other,
+            (None, other) => self.lifting.clone_from(other),
+            (_, None) => {}
+        }
         self.squared_weight += other.squared_weight;
         self.is_decayed |= other.is_decayed;
         self.skipped = self.skipped.saturating_add(other.skipped);
@@ -56,6 +65,7 @@ impl Sums {
     pub(crate) fn scale(&mut self, factor: f64) {
         self.features.iter_mut().for_each(|sum| *sum *= factor);
         self.shells.values_mut().flat_map(Moments::values_mut).for_each(|sum| *sum *= factor);
+        self.lifting.iter_mut().for_each(|sums| *sums *= factor);
         self.squared_weight *= factor * factor;
         self.is_decayed |= factor < 1.0 && !self.shells.is_empty();
     }
@@ -89,6 +99,8 @@ impl Sums {
         rest.features.iter_mut().zip(&other.features).for_each(|(sum, other)| *sum -= other);
         let largest = rest.weight() + ROUNDING * self.weight();
         require(rest.features.iter().all(|sum| sum.norm() <= largest), "the features would exceed their bound")?;
+        rest.lifting.iter_mut().zip(&other.lifting).for_each(|(sums, other)| *sums -= other);
+        rest.lifting.take_if(|_| !rest.shells.contains_key(&0));
         rest.squared_weight -= other.squared_weight;
         rest.skipped = rest.skipped.saturating_sub(other.skipped);
         if rest.shells.is_empty() {

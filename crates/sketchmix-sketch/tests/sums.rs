@@ -47,6 +47,35 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
+    fn lifting_sums_match_plain_ones_and_follow_the_algebra(
+        seed: u64, width in 41..90usize, count in 1..40usize, rows in 2..250usize, far in prop_oneof![Just(1.0), Just(200.0)],
+    ) {
+        let lifting = DMatrix::from_vec(7, count, uniform(7 * count, 2));
+        let plan = Sketch::new(Plan { lifting, ..empty(width, 20, Layout::Dense).plan().clone() })?;
+        let Plan { origin, scales, basis, lifting, .. } = plan.plan();
+        let (mut values, weights) = (uniform(rows * width, seed), uniform(rows, !seed).iter().map(|value| value.exp()).collect::<Vec<_>>());
+        values[0] *= far;
+        let scaled = DMatrix::from_fn(width, rows, |column, row| (values[row * width + column] - origin[column]) / scales[column]);
+        let phases = lifting.tr_mul(&basis.as_ref().unwrap().tr_mul(&scaled));
+        let wave = |wave, row| if wave < count { phases[(wave, row)].cos() } else { phases[(wave - count, row)].sin() };
+        let exact = DMatrix::from_fn(2 * count, rows, |index, row| weights[row] * wave(index, row)) * scaled.insert_row(width, 1.0).transpose();
+        let matches = |sketch: &Sketch, factor: f64| (sketch.sums().lifting.as_ref().unwrap() - &exact * factor).amax() < 1e-4 * exact.amax();
+
+        let mut sketch = sketched(&plan, &values[..width], Some(&weights[..1]));
+        sketch.merge(&sketched(&plan, &values[width..], Some(&weights[1..])))?;
+        // The last of these rows is beyond the core, so it has no lifting sums.
+        let others = sketched(&plan, &[vec![1.0; width], vec![1e9; width]].concat(), None);
+        sketch.merge(&others)?;
+        sketch.subtract(&others)?;
+        prop_assert!(matches(&sketch, 1.0));
+        prop_assert_eq!(&Sketch::from_bytes(&sketch.to_bytes())?, &sketch);
+        sketch.decay(0.5)?;
+        prop_assert!(matches(&sketch, 0.5));
+        sketch.subtract(&sketch.clone())?;
+        prop_assert_eq!(sketch, plan);
+    }
+
+    #[test]
     fn every_kernel_matches_a_plain_mean(
         seed: u64, layout in layouts(), width in prop_oneof![1..20usize, 41..90usize], size in 1..700usize, rows in 1..250usize,
         far in prop_oneof![Just(1.0), Just(40.0), Just(1e6)],

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use sketchmix_models::Model;
 use sketchmix_privacy::Guarantee;
+use std::fmt;
 
 /// A model and what its sketch says of it.
 #[derive(Clone, Debug)]
@@ -27,7 +28,39 @@ pub struct Report {
     /// The guarantee that the model inherits from a private sketch.
     pub privacy: Option<Guarantee>,
     /// What a user should know.
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
+}
+
+/// A remark on a fit. Its `Display` is the sentence to show.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(missing_docs, reason = "the sentences describe the variants")]
+#[non_exhaustive]
+pub enum Note {
+    FewerComponents { found: usize, wanted: usize },
+    FarRows,
+    Unexplained { share: f64 },
+    Skipped { rows: u64 },
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::FewerComponents { found, wanted } => write!(
+                out,
+                "the sketch shows only {found} distinct points or components, so the model has {found}, not {wanted}"
+            ),
+            Self::FarRows => write!(
+                out,
+                "a few far rows hold much of the variance, which a sketch places only roughly; take logarithms of skewed columns, or use --refine"
+            ),
+            Self::Unexplained { share } => write!(
+                out,
+                "the decoded mixture leaves {:.0}% of the sketch unexplained, so the fit may be poor",
+                100.0 * share
+            ),
+            Self::Skipped { rows } => write!(out, "{rows} rows with a missing or infinite value were skipped"),
+        }
+    }
 }
 
 impl Fit {
@@ -37,7 +70,7 @@ impl Fit {
         let mut file = json!(self.model);
         file["report"] = json!({
             "rows": rows, "explained": explained, "noise": noise, "estimated_score": estimated_score,
-            "privacy": privacy.map(guarantee_json), "notes": notes,
+            "privacy": privacy.map(guarantee_json), "notes": notes.iter().map(Note::to_string).collect::<Vec<_>>(),
         });
         file.to_string()
     }

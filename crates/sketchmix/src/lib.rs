@@ -55,7 +55,7 @@ mod sweep;
 
 pub use compare::{ColumnChange, Comparison, compare};
 pub use error::Error;
-pub use fit::{Fit, Report};
+pub use fit::{Fit, Note, Report};
 pub use learner::{Algorithm, Learner};
 pub use privacy::Privacy;
 pub use rows::Rows;

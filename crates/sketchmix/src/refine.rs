@@ -1,7 +1,7 @@
 //! One pass of Lloyd or EM over real rows.
 
 use crate::decode::regression;
-use crate::{Error, Fit};
+use crate::{Error, Fit, Note};
 use rayon::prelude::*;
 use sketchmix_models::{Fitted, GaussianMixture, Improve, Model, Points, Statistics};
 use sketchmix_simd::Real;
@@ -67,7 +67,7 @@ impl Refiner {
             self.model().update(&total);
         }
         fit.report.estimated_score = None;
-        fit.report.notes.retain(|note| !note.contains("--refine"));
+        fit.report.notes.retain(|note| *note != Note::FarRows);
         fit.model = match self.fitted {
             Fitted::Gaussian(joint) if !self.targets.is_empty() => regression(&joint, &self.columns, &self.targets)?,
             fitted => Model::new(self.columns, Vec::new(), fitted)?,

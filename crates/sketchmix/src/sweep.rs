@@ -37,11 +37,7 @@ impl Learner {
         let counts = (low - 1).max(1)..high + 2;
         let scores: Vec<f64> = rayon::scope(|_| {
             let decoding = Decoding::new(self, sketch, high)?;
-            counts
-                .clone()
-                .into_par_iter()
-                .map(|count| Ok(decoding.fit(count)?.report.estimated_score.unwrap_or(f64::NAN)))
-                .collect::<Result<_, Error>>()
+            Ok::<_, Error>(counts.clone().into_par_iter().map(|count| decoding.score(count)).collect())
         })?;
         let score = |count: usize| scores[count - counts.start];
         let merit =

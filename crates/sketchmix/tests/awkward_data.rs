@@ -111,7 +111,7 @@ fn fewer_distinct_points_than_k_give_fewer_components_and_a_note() {
     for kind in KINDS {
         let fit = fit(&CENTRES.repeat(1000), 5, kind);
         assert_recovered(&fit.model, &CENTRES, THIRDS);
-        assert!(fit.report.notes[0].contains("3 distinct points"));
+        assert!(fit.report.notes[0].to_string().contains("3 distinct points"));
     }
 }
 
@@ -158,7 +158,7 @@ fn incomplete_rows_are_skipped_counted_and_left_unlabelled() {
     let bad = [[f64::NAN, 0.0], [1.0, f64::INFINITY]];
     let fit = fit(&[&bad[..], &blobs()].concat(), 3, Kind::KMeans);
     assert_recovered(&fit.model, &CENTRES, THIRDS);
-    assert!(fit.report.rows == 30_000 && fit.report.notes[0].starts_with("2 rows"));
+    assert!(fit.report.rows == 30_000 && fit.report.notes[0].to_string().starts_with("2 rows"));
     assert_eq!(fit.model.predict(bad.as_flattened()).unwrap(), [NO_LABEL; 2]);
 }
 

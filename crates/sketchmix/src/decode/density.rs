@@ -5,6 +5,7 @@
 
 use super::grow::{Growth, grow, polish};
 use super::judge::Agreement;
+use super::lifting;
 use super::space::{Space, VARIANCE_FLOOR};
 use super::stages::Stages;
 use super::summary::{Blob, Leftover, row_squares, scale_rows};
@@ -16,7 +17,7 @@ use sketchmix_models::Kind;
 /// See [`Decoder::descend`].
 pub(crate) const WIDENING: f64 = 0.06;
 /// With fewer rows per cluster than this, their sampling noise is worth fitting too.
-const AMPLE_ROWS: f64 = 300.0;
+pub(crate) const AMPLE_ROWS: f64 = 300.0;
 /// A fit to independent privacy noise gets this far below it before it follows the noise itself.
 const ABSORBED_PRIVACY: f64 = 0.95;
 /// Tries at a sketch whose first decode is doubtful.
@@ -28,6 +29,9 @@ pub(crate) struct Density {
     pub(crate) blobs: Vec<Blob>,
     /// Added to every blob.
     pub(crate) leftover: Leftover,
+    /// For k-means, which clusters within the projection: each blob's offset outside it, as a column.
+    /// The leftover includes their variance. Other models have them added to the blobs.
+    pub(crate) offsets: Option<DMatrix<f64>>,
     /// The rows that it was decoded from, which bound how exact it is.
     pub(crate) rows: u64,
 }
@@ -38,7 +42,10 @@ impl Density {
         let (dimension, mut blobs) = (space.dimension(), space.far.clone());
         if dimension == 0 {
             blobs.push(space.whole.clone());
-            return (Self { blobs, leftover: space.leftover.clone(), rows: space.sketch.rows() }, Agreement::EXACT);
+            return (
+                Self { blobs, leftover: space.leftover.clone(), offsets: None, rows: space.sketch.rows() },
+                Agreement::EXACT,
+            );
         }
         // A small sketch cannot pin down full covariances, so it gets the richest family that it can.
         let affordable = |shape: usize| 2 * space.values.len() / (1 + dimension + shape);
@@ -63,7 +70,9 @@ impl Density {
             .boosted_target(if follows_tails { 0.1 * VARIANCE_FLOOR } else { VARIANCE_FLOOR }, std::iter::repeat(1.0));
         let privacy = space.privacy_variance() * measured.mean_weight;
         let enough = privacy * ABSORBED_PRIVACY + (measured.noise - privacy) * share_of_noise(space, components);
-        let growth = Growth { limit, enough, widening: WIDENING };
+        // A mixture's small components take longer to part than its centres do to settle.
+        let settled = if kind == Kind::KMeans { 0.6 } else { 0.3 };
+        let growth = Growth { limit, enough, settled, widening: WIDENING };
         let target = measured.target.with_moments(space.moment_weight(stages.moment_features()));
         let attempt = |attempt: u64| {
             let seed = seed.wrapping_add(attempt << 24);
@@ -75,7 +84,8 @@ impl Density {
             }
             stages.clear_phantoms(atom, &mut decoder);
             let misses_a_scale = stages.are_missed_by(atom, decoder.components());
-            (Agreement { misses_a_scale, ..Agreement::of(space, atom, decoder.components()) }, decoder)
+            let misses_clusters = stages.leave_clusters_unfound(atom, decoder.components());
+            (Agreement { misses_a_scale, misses_clusters, ..Agreement::of(space, atom, decoder.components()) }, decoder)
         };
         let (mut agreement, mut decoder) = attempt(0);
         for retry in 1..ATTEMPTS {
@@ -95,9 +105,16 @@ impl Density {
                 .iter()
                 .map(|component| space.lift(component, &atom.spread(&component.shape, dimension))),
         );
-        let mut density = Self { blobs, leftover: space.leftover.clone(), rows: space.sketch.rows() };
+        let mut density = Self { blobs, leftover: space.leftover.clone(), offsets: None, rows: space.sketch.rows() };
+        let error = agreement.misfit + agreement.noise;
+        let offsets = lifting::offsets(space, &density.blobs[space.far.len()..], error);
+        density.offsets = offsets.map(|offsets| offsets.insert_columns(0, space.far.len(), 0.0));
         if kind != Kind::KMeans {
             density.restore_lost_variance(space);
+            if let Some(offsets) = density.offsets.take() {
+                lifting::explain(&mut density.leftover, &offsets, &density.blobs);
+                density.blobs.iter_mut().zip(offsets.column_iter()).for_each(|(blob, offset)| blob.mean += offset);
+            }
         }
         (density, agreement)
     }
@@ -140,6 +157,11 @@ impl Density {
         self.blobs.iter().all(|blob| blob.spread.iter().all(|&entry| entry == 0.0)).then_some(self.blobs.len())
     }
 
+    /// `wanted`, or the number of distinct rows if those are fewer.
+    pub(crate) fn most_components(&self, wanted: usize) -> usize {
+        self.distinct_points().map_or(wanted, |distinct| distinct.min(wanted))
+    }
+
     /// The density, without its leftover, with each column multiplied by its factor.
     pub(crate) fn scaled(&self, factors: &DVector<f64>) -> Self {
         let scaled = |blob: &Blob| Blob {
@@ -150,6 +172,7 @@ impl Density {
         Self {
             blobs: self.blobs.iter().map(scaled).collect(),
             leftover: Leftover::none(factors.len()),
+            offsets: None,
             rows: self.rows,
         }
     }
@@ -158,7 +181,12 @@ impl Density {
     pub(crate) fn mapped(&self, map: &DMatrix<f64>, centre: &DVector<f64>) -> Self {
         let mapped =
             |blob: &Blob| Blob { weight: blob.weight, mean: map * (&blob.mean - centre), spread: map * &blob.spread };
-        Self { blobs: self.blobs.iter().map(mapped).collect(), leftover: Leftover::none(map.nrows()), rows: self.rows }
+        Self {
+            blobs: self.blobs.iter().map(mapped).collect(),
+            leftover: Leftover::none(map.nrows()),
+            offsets: None,
+            rows: self.rows,
+        }
     }
 }
 

@@ -1,9 +1,9 @@
 //! Fitting exactly k atoms of a model's own family to the sketch.
 
 use super::density::WIDENING;
+use super::gaussians::Family;
 use super::grow::{Growth, grow, polish, settle};
 use super::judge::Agreement;
-use super::reduce::Family;
 use super::space::Space;
 use super::stages::Stages;
 use super::summary::{Blob, covariance, denoised, factorise, row_squares};
@@ -90,13 +90,18 @@ impl<'a> Direct<'a> {
             Algorithm::ClOmpr => decoder = decoder.clompr(components),
             Algorithm::Split => decoder = decoder.split(components),
             Algorithm::Auto => {
-                let growth = Growth { limit: 2 * components + 1, enough: 1.2 * measured.noise, widening: WIDENING };
+                let growth = Growth {
+                    limit: 2 * components + 1,
+                    enough: 1.2 * measured.noise,
+                    settled: 0.0,
+                    widening: WIDENING,
+                };
                 grow(&mut decoder, Stages::new(&self.space, false).start(&*self.atom, growth, seed), growth);
                 settle(&mut decoder, Growth { limit: components, ..growth });
                 // This revives a dispersion near 0 or an alpha near 2, where their gradients vanish.
                 decoder.blur(1.0);
                 polish(&mut decoder, 0.15 * WIDENING);
-                finish(&mut decoder);
+                finish(&mut decoder, 8);
             }
         }
         // Atoms to spare end up on top of others, or with no weight.
@@ -123,7 +128,7 @@ impl<'a> Direct<'a> {
         if !Agreement::of(&self.space, &*self.atom, decoder.components()).is_within_noise() {
             return None;
         }
-        finish(&mut decoder);
+        finish(&mut decoder, 2);
         match self.model(&decoder.into_mixture()) {
             Fitted::Gaussian(mixture) => Some(mixture),
             _ => None,
@@ -190,8 +195,8 @@ pub(crate) fn only_a_projection(kind: Kind) -> Error {
 }
 
 /// Converges tightly, with little widening left to bias a mixture that fits.
-fn finish(decoder: &mut Decoder) {
-    for _ in 0..8 {
+fn finish(decoder: &mut Decoder, descents: usize) {
+    for _ in 0..descents {
         let before = decoder.misfit();
         decoder.descend(Limits { iterations: 150, tolerance: 2e-5 }, 0.02 * WIDENING);
         if decoder.misfit() > 0.98 * before {

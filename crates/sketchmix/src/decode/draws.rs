@@ -14,17 +14,20 @@ impl Density {
     /// About `count` weighted draws, with less noise than independent ones: each blob gets at least
     /// a tile, in opposite pairs, and with exactly its covariance if it has enough of them.
     pub(crate) fn draw(&self, count: usize, seed: u64) -> Points {
-        let tiles = |(index, blob): (usize, &Blob)| {
-            let mut random = ChaCha8Rng::seed_from_u64(seed);
+        Points::joined(self.width(), self.draw_each(count, seed))
+    }
+
+    /// The same draws, blob by blob.
+    pub(crate) fn draw_each(&self, count: usize, seed: u64) -> Vec<Points> {
+        let draw = |(index, blob): (usize, &Blob)| {
+            let (mut random, mut points) = (ChaCha8Rng::seed_from_u64(seed), Points::new(self.width()));
             random.set_stream(index as u64);
-            self.draw_blob(blob, (blob.weight * count as f64 / TILE as f64).ceil().max(1.0) as usize, &mut random)
+            let tiles = (blob.weight * count as f64 / TILE as f64).ceil().max(1.0) as usize;
+            let weight = blob.weight / (tiles * TILE) as f64;
+            self.draw_blob(blob, tiles, &mut random).into_iter().for_each(|tile| points.push_tile(tile, weight));
+            points
         };
-        let mut points = Points::new(self.width());
-        for (blob, tiles) in self.blobs.iter().zip(self.blobs.par_iter().enumerate().map(tiles).collect::<Vec<_>>()) {
-            let weight = blob.weight / (tiles.len() * TILE) as f64;
-            tiles.into_iter().for_each(|tile| points.push_tile(tile, weight));
-        }
-        points
+        self.blobs.par_iter().enumerate().map(draw).collect()
     }
 
     fn draw_blob(&self, blob: &Blob, tiles: usize, random: &mut ChaCha8Rng) -> Vec<Panel<f64>> {

@@ -21,13 +21,15 @@ pub(crate) struct Growth {
     pub(crate) limit: usize,
     /// A misfit that needs no more of them.
     pub(crate) enough: f64,
+    /// The share of `enough` below which they need no polish either.
+    pub(crate) settled: f64,
     /// See [`Decoder::descend`].
     pub(crate) widening: f64,
 }
 
 /// Doubles the mixture, from `start` or else from one component, until it is large or good enough.
 pub(crate) fn grow(decoder: &mut Decoder, start: Vec<Component>, growth: Growth) {
-    let Growth { limit, enough, widening } = growth;
+    let Growth { limit, enough, settled, widening } = growth;
     if start.is_empty() {
         decoder.start_from_one();
     } else {
@@ -70,7 +72,11 @@ pub(crate) fn grow(decoder: &mut Decoder, start: Vec<Component>, growth: Growth)
     if !is_polished && decoder.misfit() < enough && enough > COARSE_NOISE {
         decoder.descend(ROUND, widening);
     } else if !is_polished {
-        polish(decoder, widening);
+        for _ in 0..2 {
+            if decoder.misfit() > settled * enough {
+                decoder.descend(POLISH, widening);
+            }
+        }
     }
 }
 
@@ -100,7 +106,7 @@ pub(crate) fn polish(decoder: &mut Decoder, widening: f64) {
 
 /// Brings the mixture to at most `growth.limit` components, then tries replacing the weakest.
 pub(crate) fn settle(decoder: &mut Decoder, growth: Growth) {
-    let Growth { limit, enough, widening } = growth;
+    let Growth { limit, enough, widening, .. } = growth;
     let shrink = |decoder: &mut Decoder| {
         while decoder.components().len() > limit {
             decoder.prune(limit + (decoder.components().len() - limit) * 2 / 3, 0.0);

@@ -30,17 +30,23 @@ pub(crate) struct Agreement {
     pub(crate) noise: f64,
     /// Whether the coarsest features show rows that the mixture lacks.
     pub(crate) misses_a_scale: bool,
+    /// Whether the finest features show clusters that it lacks.
+    pub(crate) misses_clusters: bool,
 }
 
 impl Agreement {
-    pub(crate) const EXACT: Self = Self { energy: 1.0, misfit: 0.0, noise: 1e-11, misses_a_scale: false };
+    pub(crate) const EXACT: Self =
+        Self { energy: 1.0, misfit: 0.0, noise: 1e-11, misses_a_scale: false, misses_clusters: false };
 
     /// Over equally weighted features, so that the nearly constant ones cannot flatter a mixture.
     pub(crate) fn of(space: &Space, atom: &dyn Atom, mixture: &[Component]) -> Self {
-        let Measured { target, noise, .. } = space.plain_target();
+        Self::against(space.plain_target(), atom, mixture)
+    }
+
+    pub(crate) fn against(Measured { target, noise, .. }: Measured, atom: &dyn Atom, mixture: &[Component]) -> Self {
         let mut decoder = Decoder::new(&target, atom, 0);
         decoder.set_components(mixture.into());
-        Self { energy: target.energy(), misfit: decoder.misfit(), noise, misses_a_scale: false }
+        Self { energy: target.energy(), misfit: decoder.misfit(), noise, misses_a_scale: false, misses_clusters: false }
     }
 
     /// The share of the energy left beyond the noise.
@@ -50,7 +56,7 @@ impl Agreement {
 
     /// Whether another try might do much better.
     pub(crate) fn is_doubtful(self) -> bool {
-        self.misses_a_scale || self.unexplained() > DOUBTFUL && !self.is_within_noise()
+        self.misses_a_scale || self.misses_clusters || self.unexplained() > DOUBTFUL && !self.is_within_noise()
     }
 
     pub(crate) fn is_within_noise(self) -> bool {
@@ -168,6 +174,8 @@ pub(crate) fn check_agreement(space: &Space, agreement: Agreement) -> Result<(),
         refuse(format!(
             "the best mixture found explains only {percent:.0}% of the sketch; raise or drop --scale, or {REPLAN}"
         ))
+    } else if agreement.misses_clusters {
+        refuse("the clusters are too many and too far apart for the sketch to show them all; sketch again with a larger k, with --model kmeans, or with a --scale near a fifth of the distance between them".into())
     } else {
         Ok(())
     }

@@ -3,20 +3,23 @@
 pub(crate) mod density;
 mod direct;
 mod draws;
+mod gaussians;
 mod grow;
 mod judge;
+mod lifting;
 mod pca;
 mod reduce;
 pub(crate) mod space;
+mod span;
 mod stages;
 pub(crate) mod summary;
 
-use crate::{Algorithm, Error, Fit, Learner, Report};
-use density::Density;
+use crate::{Algorithm, Error, Fit, Learner, Note, Report};
+use density::{AMPLE_ROWS, Density};
 use direct::Direct;
+use gaussians::{Family, Reduced};
 use judge::Agreement;
 use nalgebra::DVector;
-use reduce::Family;
 use sketchmix_models::{Fitted, GaussianMixture, Gllim, Improve, Kind, Model};
 use sketchmix_planner::check_limits;
 use sketchmix_sketch::Sketch;
@@ -27,7 +30,7 @@ const VARIANCE_FLOOR: f64 = 1e-6;
 /// The share of the variance in barely populated blobs that earns a warning.
 const FEW_ROWS_SHARE: f64 = 0.15;
 /// A sketch is small if it has fewer features than this per component and direction.
-const SMALL_SKETCH: usize = 15;
+const SMALL_SKETCH: usize = 12;
 /// A direct fit is kept if it is within this many nats of EM on the density's draws.
 const DIRECT_SLACK: f64 = 0.05;
 
@@ -96,9 +99,9 @@ impl<'a> Decoding<'a> {
         let mut notes = Vec::new();
         let (fitted, agreement, score) = match &self.density {
             Some((density, agreement)) => {
-                let count = density.distinct_points().map_or(components, |distinct| distinct.min(components));
+                let count = density.most_components(components);
                 if self.family.kind == Kind::KMeans && density.share_in_few_rows() > FEW_ROWS_SHARE {
-                    notes.push("a few far rows hold much of the variance, which a sketch places only roughly; take logarithms of skewed columns, or use --refine".into());
+                    notes.push(Note::FarRows);
                 }
                 let (fitted, score) = self.reduce(density, *agreement, count);
                 (fitted, *agreement, Some(score))
@@ -120,25 +123,22 @@ impl<'a> Decoding<'a> {
                             .into(),
                     ));
                 }
-                if agreement.is_doubtful() {
-                    notes.push(format!(
-                        "k atoms of this family leave {:.0}% of the sketch unexplained, so the fit may be poor",
-                        100.0 * agreement.unexplained()
-                    ));
-                }
+
                 if let Fitted::KMeans(centres) = &mut fitted {
                     centres.scales = self.scales.clone();
                 }
                 (fitted, agreement, None)
             }
         };
+        if agreement.is_doubtful() {
+            notes.push(Note::Unexplained { share: agreement.unexplained() });
+        }
         let model = self.model(fitted)?;
         if model.components() < components {
-            let count = model.components();
-            notes.insert(0, format!("the sketch shows only {count} distinct points or components, so the model has {count}, not {components}"));
+            notes.insert(0, Note::FewerComponents { found: model.components(), wanted: components });
         }
         if sketch.sums().skipped > 0 {
-            notes.push(format!("{} rows with a missing or infinite value were skipped", sketch.sums().skipped));
+            notes.push(Note::Skipped { rows: sketch.sums().skipped });
         }
         let report = Report {
             rows: sketch.rows(),
@@ -151,19 +151,32 @@ impl<'a> Decoding<'a> {
         Ok(Fit { model, report })
     }
 
+    /// The mean squared distance or log density that [`Decoding::fit`] would report, or NaN without a density.
+    pub(crate) fn score(&self, components: usize) -> f64 {
+        let Some((density, _)) = &self.density else { return f64::NAN };
+        let (count, seed) = (density.most_components(components), self.learner.plan.seed);
+        match self.family.kind {
+            Kind::KMeans => reduce::centres(density, count, self.scales.clone(), seed).1,
+            _ => gaussians::fit(density, &self.family, count, seed).score,
+        }
+    }
+
     fn reduce(&self, density: &Density, agreement: Agreement, components: usize) -> (Fitted, f64) {
         let seed = self.learner.plan.seed;
         if self.family.kind == Kind::KMeans {
             let (centres, score) = reduce::centres(density, components, self.scales.clone(), seed);
             return (Fitted::KMeans(centres), score);
         }
-        let (mixture, score, draws) = reduce::gaussians(density, &self.family, components, seed);
+        let Reduced { mixture, score, draws } = gaussians::fit(density, &self.family, components, seed);
+        // Few rows never rule out such a mixture, and EM on the density follows them more closely.
+        let has_ample_rows = self.space.sketch.rows() as f64 > AMPLE_ROWS * components as f64;
         let is_plain =
             density.distinct_points().is_none() && self.space.far.is_empty() && self.family.kind != Kind::GmmTied;
         let is_small = self.space.values.len() < SMALL_SKETCH * components * self.space.dimension();
         // Where the rows really are such a mixture, fitting it to the sketch itself is more exact.
         let direct = || {
-            let direct = Direct::new(&self.space, &self.family).ok()?;
+            let (draws, direct) = (draws?, Direct::new(&self.space, &self.family).ok()?);
+
             if is_small && direct.sees_every_direction() && self.space.sketch.rows() > 1000 * components as u64 {
                 // The density is then too loose to start from or to judge by.
                 let (fitted, own) = direct.decode(Algorithm::Auto, components, seed);
@@ -172,7 +185,7 @@ impl<'a> Decoding<'a> {
             let improved = agreement.is_within_noise().then(|| direct.improve(&mixture))??;
             (improved.gather(&draws).mean_score() > score - DIRECT_SLACK).then_some(Fitted::Gaussian(improved))
         };
-        (is_plain.then(direct).flatten().unwrap_or(Fitted::Gaussian(mixture)), score)
+        ((is_plain && has_ample_rows).then(direct).flatten().unwrap_or(Fitted::Gaussian(mixture)), score)
     }
 
     /// Moves parameters from the plan's origin to the input's, and puts the heaviest component first.

@@ -1,35 +1,37 @@
-//! From a density to k components, by Lloyd or EM on its draws.
+//! From a density to k components, by restarts on its draws, and the k centres that Lloyd finds so.
 
 use super::density::Density;
-use super::summary::row_squares;
+use super::span::Span;
+use super::summary::scale_rows;
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
-use sketchmix_models::{Covariances, GaussianMixture, Improve, KMeans, Kind, Points};
+use sketchmix_models::{Improve, KMeans, Points};
 
 const LLOYD_TOLERANCE: f64 = 1e-4;
-const EM_TOLERANCE: f64 = 3e-4;
-const FAILED_ESCAPES: u64 = 3;
+const FAILED_ESCAPES: u64 = 2;
+const MOST_ESCAPES: u64 = 12;
 
 /// Few draws for trying many starts, and many for ranking and finishing the best.
-struct Draws {
-    few: Points,
-    many: Points,
+pub(crate) struct Draws {
+    pub(crate) few: Points,
+    pub(crate) many: Points,
 }
 
 impl Draws {
-    fn new(density: &Density, components: usize, seed: u64) -> Self {
-        // Wide tables get fewer draws, so that they take at most 128 MB.
-        let most = (1 << 24) / density.width();
-        let many = (2048 * components)
-            .clamp(8192, 49_152)
-            .min(density.rows.saturating_mul(3) as usize)
-            .max(192 * components)
-            .min(most);
+    pub(crate) fn new(density: &Density, components: usize, seed: u64) -> Self {
+        let many = Self::count(density, components);
         Self { few: density.draw(many / 8, seed), many: density.draw(many, !seed) }
     }
 
+    pub(crate) fn count(density: &Density, components: usize) -> usize {
+        // Wide tables get fewer draws, so that they take at most 128 MB.
+        let most = (1 << 24) / density.width();
+        let wanted = (2048 * components).clamp(8192, 49_152).min(density.rows.saturating_mul(3) as usize);
+        wanted.max(192 * components).min(most)
+    }
+
     /// Converges each start on the few draws, and returns what `finish` makes of the best.
-    fn best_of<M: Improve + Send>(
+    pub(crate) fn best_of<M: Improve + Send>(
         &self,
         starts: usize,
         start: impl Fn(u64) -> M + Sync,
@@ -50,16 +52,16 @@ impl Draws {
     }
 }
 
-fn starts(components: usize) -> usize {
+pub(crate) fn starts(components: usize) -> usize {
     (160 / components).clamp(2, 2 * components.min(8))
 }
 
 /// Lloyd's steps, then escapes from local minima: add centres where the error is, and merge as many away.
-fn search(mut best: KMeans, points: &Points, seed: u64) -> (KMeans, f64) {
+pub(crate) fn search(mut best: KMeans, points: &Points, seed: u64) -> (KMeans, f64) {
     let count = best.weights.len();
     let mut score = best.converge(points, 40, LLOYD_TOLERANCE);
     let (mut extra, mut failed) = ((count / 6).max(2), 0);
-    for attempt in 0..4 * FAILED_ESCAPES {
+    for attempt in 0..MOST_ESCAPES {
         let centres = best.means.column_iter().map(|centre| centre.into_owned()).collect();
         let mut trial = KMeans::extended(points, centres, count + extra, seed ^ (attempt << 48));
         trial.converge(points, 4, 0.0);
@@ -78,88 +80,38 @@ fn search(mut best: KMeans, points: &Points, seed: u64) -> (KMeans, f64) {
     (best, score)
 }
 
-/// An orthonormal basis of all that the blobs span, if that is much less than the table's width.
-fn span(density: &Density) -> Option<DMatrix<f64>> {
-    // Every blob of the core spans the same directions, and the last blob is one of them.
-    let last = density.blobs.last()?;
-    let offsets = density.blobs.iter().map(|blob| &blob.mean - &last.mean);
-    let mut span: Vec<DVector<f64>> = Vec::new();
-    for mut direction in last.spread.column_iter().map(|axis| axis.into_owned()).chain(offsets) {
-        let length = direction.norm();
-        for axis in span.iter().chain(&span) {
-            direction.axpy(-axis.dot(&direction), axis, 1.0);
-        }
-        if direction.norm() > 1e-9 * length {
-            span.push(direction.normalize());
-        }
-    }
-    (!span.is_empty() && 3 * span.len() < 2 * density.width()).then(|| DMatrix::from_columns(&span))
-}
-
 /// Centres relative to the origin, and their mean squared distance. `scales` divide the columns.
 pub(crate) fn centres(density: &Density, components: usize, scales: Option<DVector<f64>>, seed: u64) -> (KMeans, f64) {
     let units = scales.clone().unwrap_or_else(|| DVector::repeat(density.width(), 1.0));
     let scaled = density.scaled(&units.map(f64::recip));
-    let (basis, anchor) = (span(&scaled), &scaled.blobs[scaled.blobs.len() - 1].mean);
-    let draws = match &basis {
-        Some(basis) => Draws::new(&scaled.mapped(&basis.transpose(), anchor), components, seed),
-        None => Draws::new(&scaled, components, seed),
-    };
+    let span = Span::of(&scaled);
+    let clustered = &span.as_ref().map(|span| span.project(&scaled)).unwrap_or(scaled);
+    let draws = Draws::new(clustered, components, seed);
     let start = |index: u64| KMeans::seeded(&draws.few, components, seed ^ (index << 32));
     let finish = |model, index: u64| search(model, &draws.many, seed ^ (index << 40));
     let (mut model, _) = draws.best_of(starts(components), start, finish);
     let score = model.converge(&draws.many, 30, LLOYD_TOLERANCE / 20.0);
-    if let Some(basis) = basis {
-        model.means = basis * model.means;
-        model.means.column_iter_mut().for_each(|mut mean| mean += anchor);
+    let shifts = density.offsets.as_ref().map(|offsets| offsets * blob_shares(clustered, &model, seed));
+    if let Some(span) = span {
+        model.means = span.lift(&model.means);
     }
-    model.means.column_iter_mut().for_each(|mut mean| mean.component_mul_assign(&units));
-    let leftover = density.leftover.variances().component_div(&units.component_mul(&units)).sum();
+    model.means = scale_rows(model.means, units.as_slice());
+    let mut leftover = density.leftover.variances();
+    if let Some(shifts) = shifts {
+        leftover -= shifts.component_mul(&shifts) * &model.weights;
+        model.means += shifts;
+    }
+    let leftover = leftover.zip_map(&units, |variance, unit| variance.max(0.0) / (unit * unit)).sum();
     (KMeans { scales, ..model }, leftover - score)
 }
 
-/// What a Gaussian mixture is asked to be.
-pub(crate) struct Family<'a> {
-    pub(crate) kind: Kind,
-    pub(crate) known: Option<&'a DMatrix<f64>>,
-    pub(crate) variance_floor: DVector<f64>,
-}
-
-/// A mixture relative to the origin, its mean log density, and the draws that this was measured on.
-pub(crate) fn gaussians(
-    density: &Density,
-    family: &Family,
-    components: usize,
-    seed: u64,
-) -> (GaussianMixture, f64, Points) {
-    let draws = Draws::new(density, components, seed);
-    // Starts alternate between the blobs' own units and the input's, so that neither misleads them all.
-    let within: DVector<f64> = density.blobs.iter().map(|blob| row_squares(&blob.spread) * blob.weight).sum();
-    let deviations = (within + density.leftover.variances() + &family.variance_floor).map(f64::sqrt);
-    let standardised = draws.few.scaled(deviations.map(f64::recip).as_slice());
-    let start = |index: u64| {
-        let (own_units, seed) = (index.is_multiple_of(2), seed ^ (index << 32));
-        let view = if own_units { &standardised } else { &draws.few };
-        let mut centres = KMeans::seeded(view, components, seed);
-        if index < 2 {
-            centres = search(centres, view, seed).0;
-        }
-        centres.converge(view, 6, 1e-3);
-        if own_units {
-            centres.means.column_iter_mut().for_each(|mut mean| mean.component_mul_assign(&deviations));
-            centres.scales = Some(deviations.clone());
-        }
-        let mut mixture =
-            GaussianMixture::from_clusters(family.kind, &centres, &draws.few, family.variance_floor.clone());
-        if let Some(known) = family.known {
-            mixture.covariances = Covariances::Full(vec![known.clone(); mixture.weights.len()]);
-        }
-        mixture
-    };
-    let finish = |mut mixture: GaussianMixture, _| {
-        let score = mixture.converge(&draws.many, 60, EM_TOLERANCE);
-        (mixture, score)
-    };
-    let (mixture, score) = draws.best_of(starts(components).div_ceil(4) * 2, start, finish);
-    (mixture, score, draws.many)
+/// A column per centre: the share of its mass that comes from each blob.
+///
+/// Offsets are too noisy to assign by, but their means over a cluster are not.
+fn blob_shares(density: &Density, centres: &KMeans, seed: u64) -> DMatrix<f64> {
+    let draws = density.draw_each(Draws::count(density, centres.weights.len()), !seed);
+    let masses: Vec<_> = draws.par_iter().map(|draws| centres.gather(draws).weights().transpose()).collect();
+    let mut shares = DMatrix::from_rows(&masses);
+    shares.column_iter_mut().for_each(|mut share| share /= share.sum().max(f64::MIN_POSITIVE));
+    shares
 }

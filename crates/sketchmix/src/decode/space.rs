@@ -157,7 +157,7 @@ impl<'a> Space<'a> {
         self.row_variances().map(|variance| variance / rows + privacy).collect()
     }
 
-    fn measured(&self, weights: Vec<f64>) -> Measured {
+    pub(crate) fn measured(&self, weights: Vec<f64>) -> Measured {
         let noise = weights.iter().zip(self.variances()).map(|(weight, variance)| weight * variance).sum::<f64>()
             / weights.len() as f64;
         let mean_weight = weights.iter().sum::<f64>() / weights.len() as f64;
@@ -200,12 +200,11 @@ impl<'a> Space<'a> {
     /// For each column, the length over which the frequencies turn by about a radian, or its scale if less.
     pub(crate) fn resolutions(&self) -> DVector<f64> {
         let plan = self.sketch.plan();
-        let fastest = |column: usize| {
-            plan.frequencies.parts().map(|part| part.row(column).amax()).into_iter().fold(1.0, f64::max)
-        };
-        DVector::from_fn(plan.scales.len(), |column, _| {
-            plan.scales[column] / if plan.basis.is_some() { 1.0 } else { fastest(column) }
-        })
+        let frequencies =
+            plan.basis.as_ref().map_or_else(|| plan.frequencies.clone(), |basis| plan.frequencies.mapped(basis));
+        let fastest =
+            |column: usize| frequencies.parts().map(|part| part.row(column).amax()).into_iter().fold(1.0, f64::max);
+        DVector::from_fn(plan.scales.len(), |column, _| plan.scales[column] / fastest(column))
     }
 
     /// A decoded component in the input's units.

@@ -4,6 +4,7 @@
 //! drown its progress. So the mixture is fitted to ever larger sets of the lowest frequencies.
 
 use super::grow::{Growth, grow};
+use super::judge::Agreement;
 use super::space::{Space, VARIANCE_FLOOR};
 use sketchmix_atoms::Atom;
 use sketchmix_clompr::{Component, Decoder, Target};
@@ -16,6 +17,8 @@ const STAGE_RATIO: f64 = 5.0;
 const RETRY_WORK: usize = 40_000;
 /// Single-precision normal equations cannot hold weights that differ by more.
 const MOST_BOOST: f64 = 3e3;
+/// A mixture that has found the clusters leaves under a tenth of this share of the finest features.
+const MOST_UNFOUND: f64 = 0.1;
 /// A stage has few features, so each moment counts like this many of them.
 const MOMENT_FEATURES: f64 = 10.0;
 
@@ -104,6 +107,15 @@ impl<'a> Stages<'a> {
     /// Whether the mixture has lost what varies at some coarse scale, such as a small, far cluster.
     pub(crate) fn are_missed_by(&self, atom: &dyn Atom, mixture: &[Component]) -> bool {
         self.misfits(atom, mixture).any(|(stage, misfit)| misfit > 10.0 * stage.noise && misfit > 0.02 * stage.signal)
+    }
+
+    /// Whether the features that no stage has, which see single clusters, are left unexplained.
+    pub(crate) fn leave_clusters_unfound(&self, atom: &dyn Atom, mixture: &[Component]) -> bool {
+        self.stages.last().is_some_and(|last| {
+            let weights = self.space.visibilities().map(|seen| f64::from(seen > last.visibility)).collect();
+            let agreement = Agreement::against(self.space.measured(weights), atom, mixture);
+            agreement.unexplained() > MOST_UNFOUND && !agreement.is_within_noise()
+        })
     }
 
     /// Refits the weights with the coarse features counted by how exactly they can be matched, and
