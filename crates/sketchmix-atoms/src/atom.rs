@@ -2,7 +2,7 @@
 
 use crate::Probe;
 use nalgebra::DMatrix;
-use sketchmix_simd::Panel;
+use sketchmix_simd::{Panel, dispatch};
 
 /// Multiplies a gradient with respect to a shape by a guess of the inverse Hessian, in place.
 pub type Preconditioner = Box<dyn Fn(&mut [f64]) + Send + Sync>;
@@ -58,12 +58,15 @@ pub trait Atom: Sync {
         let (mut base, mut changed) = (vec![0.0; probe.slots()], vec![0.0; probe.slots()]);
         self.log_envelope(probe, shape, &mut base);
         let spread = self.spread(shape, probe.dimension());
+        let roots: Vec<f32> = sensitivity.energy.iter().map(|energy| energy.sqrt()).collect();
         let inverse = |index: usize| {
             let shape = moved(shape, index, STEP);
             self.log_envelope(probe, &shape, &mut changed);
-            for (changed, (base, energy)) in changed.iter_mut().zip(base.iter().zip(sensitivity.energy)) {
-                *changed = if *energy > 0.0 { (*changed - base) * energy.sqrt() } else { 0.0 };
-            }
+            dispatch!(probe.isa().level(), _ => {
+                for (changed, (base, root)) in changed.iter_mut().zip(base.iter().zip(&roots)) {
+                    *changed = if *root > 0.0 { (*changed - base) * root } else { 0.0 };
+                }
+            });
             let mut curvature = probe.isa().dot(&changed, &changed);
             if sensitivity.moment_weight > 0.0 {
                 let moved = self.spread(&shape, probe.dimension());

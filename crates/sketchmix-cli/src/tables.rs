@@ -80,9 +80,9 @@ pub fn judgement(Fit { model, report }: &Fit) -> String {
     let mut text = format!("{} with {} components from {} rows", model.kind(), model.components(), report.rows);
     if model.kind() != Kind::Pca {
         text += &format!(
-            "; the decode explains {:.2}% of the sketch, where its noise would allow {:.2}%",
-            100.0 * report.explained,
-            100.0 * (1.0 - report.noise)
+            "; the decode leaves {:.2}% of the sketch unexplained, and noise alone is {:.2}%",
+            100.0 * (1.0 - report.explained),
+            100.0 * report.noise
         );
     }
     text + &report

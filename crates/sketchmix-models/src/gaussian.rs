@@ -1,12 +1,8 @@
 //! Gaussian mixtures and the EM step.
 
-use crate::assign::Scorer;
-use crate::points::{Lanes, Tile, lanes, squared_distances};
 use crate::statistics::Order;
 use crate::{Improve, KMeans, Kind, Points, Statistics};
 use nalgebra::{DMatrix, DVector};
-use sketchmix_simd::{Isa, Panel};
-use std::f64::consts::TAU;
 
 /// The covariances of a mixture's components.
 #[derive(Clone, Debug, PartialEq)]
@@ -81,69 +77,6 @@ impl GaussianMixture {
             Kind::Gmm | Kind::GmmSpherical => Order::Diagonal,
             Kind::GmmKnown => Order::None,
             _ => Order::Full,
-        }
-    }
-
-    pub(crate) fn scorer(&self) -> Densities {
-        let dimension = self.means.nrows();
-        let component = |(index, weight): (usize, &f64)| {
-            let (whitening, log_root_determinant) = match &self.covariances {
-                Covariances::Diagonal(variances) => {
-                    let scales = variances.column(index).map(|variance| variance.sqrt().recip());
-                    let log = -scales.map(f64::ln).sum();
-                    (Whitening::Scales(scales), log)
-                }
-                Covariances::Full(matrices) => {
-                    let factor = cholesky(&matrices[index]);
-                    let inverse = factor.solve_lower_triangular_unchecked(&DMatrix::identity(dimension, dimension));
-                    let inverse = Panel::from_fn(dimension, dimension, |row, column| inverse[(row, column)]);
-                    (Whitening::Matrix(inverse), factor.map_diagonal(f64::ln).sum())
-                }
-            };
-            (whitening, weight.max(1e-300).ln() - log_root_determinant - 0.5 * dimension as f64 * TAU.ln())
-        };
-        Densities {
-            means: self.means.clone(),
-            components: self.weights.iter().enumerate().map(component).collect(),
-            zeros: vec![0.0; dimension],
-        }
-    }
-}
-
-enum Whitening {
-    Scales(DVector<f64>),
-    Matrix(Panel<f64>),
-}
-
-pub(crate) struct Densities {
-    means: DMatrix<f64>,
-    /// Each component's whitening and its log joint density at its mean.
-    components: Vec<(Whitening, f64)>,
-    zeros: Vec<f64>,
-}
-
-impl Scorer for Densities {
-    fn shape(&self) -> (usize, usize) {
-        self.means.shape()
-    }
-
-    fn is_density(&self) -> bool {
-        true
-    }
-
-    fn score(&self, isa: Isa, tile: &Tile, [centred, whitened]: &mut [Panel<f64>; 2], scores: &mut [Lanes]) {
-        let means = self.means.as_slice().chunks_exact(self.means.nrows());
-        for ((mean, (whitening, peak)), scores) in means.zip(&self.components).zip(scores) {
-            match whitening {
-                Whitening::Scales(scales) => {
-                    squared_distances(isa, lanes(&tile.values), mean, Some(scales.as_slice()), (-0.5, *peak), scores);
-                }
-                Whitening::Matrix(inverse) => {
-                    tile.centred(isa, mean, centred);
-                    isa.multiply(inverse, centred, whitened);
-                    squared_distances(isa, lanes(whitened), &self.zeros, None, (-0.5, *peak), scores);
-                }
-            }
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Centres, k-means++ seeding and Lloyd's step.
 
 use crate::assign::Scorer;
-use crate::points::{Lanes, TILE, Tile, lanes, squared_distances};
+use crate::points::{Lanes, TILE, Tile, distance_table, lanes, squared_distances};
 use crate::statistics::{Order, dot};
 use crate::{Improve, Points, Statistics};
 use nalgebra::{DMatrix, DVector};
@@ -41,7 +41,7 @@ impl KMeans {
         let joined = |nearest: &[Lanes], centre: &DVector<f64>, (after, running): &mut (Vec<Lanes>, Vec<f64>)| {
             let mut total = 0.0;
             for (((tile, nearest), after), running) in points.tiles.iter().zip(nearest).zip(after).zip(running) {
-                squared_distances(isa, lanes(&tile.values), centre.as_slice(), None, (1.0, 0.0), after);
+                squared_distances(isa, lanes(&tile.values), centre.as_slice(), None, (1.0, Some(0.0)), after);
                 total += dispatch!(isa.level(), simd => {
                     after.iter_mut().zip(nearest).for_each(|(after, &nearest)| *after = if nearest < *after { nearest } else { *after });
                     dot(simd, after, &tile.weights)
@@ -145,9 +145,7 @@ impl Scorer for Distances {
 
     fn score(&self, isa: Isa, tile: &Tile, _: &mut [Panel<f64>; 2], scores: &mut [Lanes]) {
         let scales = self.inverse_scales.as_ref().map(DVector::as_slice);
-        for (centre, scores) in self.means.as_slice().chunks_exact(self.means.nrows()).zip(scores) {
-            squared_distances(isa, lanes(&tile.values), centre, scales, (-1.0, 0.0), scores);
-        }
+        distance_table(isa, tile, &self.means, |_| (scales, -1.0, 0.0), scores);
     }
 }
 

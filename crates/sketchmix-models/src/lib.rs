@@ -16,6 +16,7 @@
 
 mod assign;
 mod gaussian;
+mod gaussian_density;
 mod gllim;
 mod json;
 mod kind;

@@ -51,11 +51,10 @@ impl Pca {
         let (isa, origin) = (Isa::best(), vec![0.0; self.components.ncols()]);
         let inverse_scales = self.scales.as_ref().map(|scales| scales.map(f64::recip));
         self.project(values, 1, |tile, coordinates, out| {
-            let (mut whole, mut inside) = ([0.0; TILE], [0.0; TILE]);
+            let mut whole = [0.0; TILE];
             let scales = inverse_scales.as_ref().map(DVector::as_slice);
-            squared_distances(isa, lanes(&tile.values), self.mean.as_slice(), scales, (1.0, 0.0), &mut whole);
-            squared_distances(isa, coordinates, &origin, None, (1.0, 0.0), &mut inside);
-            whole.iter_mut().zip(inside).for_each(|(whole, inside)| *whole -= inside);
+            squared_distances(isa, lanes(&tile.values), self.mean.as_slice(), scales, (1.0, Some(0.0)), &mut whole);
+            squared_distances(isa, coordinates, &origin, None, (-1.0, None), &mut whole);
             write_rows(tile, &[whole], out, f64::abs);
         })
     }

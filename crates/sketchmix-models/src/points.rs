@@ -1,10 +1,12 @@
 //! Weighted rows in transposed tiles, and the distance kernels over them.
 
-use nalgebra::DVector;
+use nalgebra::{DMatrix, DVector};
 use sketchmix_simd::{Isa, Panel, Real, Simd, dispatch, f64x8, leading, prelude::*};
 
 /// The rows in a tile.
 pub const TILE: usize = 64;
+/// So many of a tile's columns stay in the first cache while every centre passes.
+pub(crate) const SLAB: usize = 48;
 /// One value for each row of a tile.
 pub(crate) type Lanes = [f64; TILE];
 
@@ -90,12 +92,13 @@ fn transposed_square<S: Simd, T: Real>(simd: S, values: &[T], start: usize, stri
 }
 
 /// Writes `offset` + `factor`·Σ꜀ ((x꜀ − centre꜀)·scale꜀)² for each row x. Without `scales`, each is 1.
+/// Without an offset, it adds to `out`.
 pub(crate) fn squared_distances(
     isa: Isa,
     columns: &[Lanes],
     centre: &[f64],
     scales: Option<&[f64]>,
-    (factor, offset): (f64, f64),
+    (factor, offset): (f64, Option<f64>),
     out: &mut Lanes,
 ) {
     #[inline(always)]
@@ -104,7 +107,7 @@ pub(crate) fn squared_distances(
         columns: &[Lanes],
         centre: &[f64],
         scale: impl Fn(usize, S::f64s) -> S::f64s,
-        (factor, offset): (f64, f64),
+        (factor, offset): (f64, Option<f64>),
         out: &mut Lanes,
     ) {
         // Eight sums in flight hide the latency of a multiply-add.
@@ -121,7 +124,12 @@ pub(crate) fn squared_distances(
                 }
             }
             for (sum, out) in sums.into_iter().zip(out.chunks_exact_mut(length)) {
-                sum.mul_add(factor, offset).store_slice(out);
+                let base = if let Some(offset) = offset {
+                    S::f64s::splat(simd, offset)
+                } else {
+                    S::f64s::from_slice(simd, out)
+                };
+                sum.mul_add(factor, base).store_slice(out);
             }
         }
     }
@@ -131,6 +139,24 @@ pub(crate) fn squared_distances(
         }
         None => {
             dispatch!(isa.level(), simd => run(simd, columns, centre, #[inline(always)] |_, gap| gap, (factor, offset), out))
+        }
+    }
+}
+
+/// [`squared_distances`] from each column of `means`, with the scales, factor and offset that `component` gives.
+pub(crate) fn distance_table<'a>(
+    isa: Isa,
+    tile: &Tile,
+    means: &DMatrix<f64>,
+    component: impl Fn(usize) -> (Option<&'a [f64]>, f64, f64),
+    table: &mut [Lanes],
+) {
+    for (slab, columns) in lanes(&tile.values).chunks(SLAB).enumerate() {
+        let start = slab * SLAB;
+        for (index, (mean, out)) in means.as_slice().chunks_exact(means.nrows()).zip(&mut *table).enumerate() {
+            let (scales, factor, offset) = component(index);
+            let (scales, offset) = (scales.map(|scales| &scales[start..]), (slab == 0).then_some(offset));
+            squared_distances(isa, columns, &mean[start..], scales, (factor, offset), out);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Mixtures of elliptic alpha-stable laws.
 
 use crate::assign::Scorer;
-use crate::points::{Lanes, Tile, lanes, squared_distances};
+use crate::points::{Lanes, Tile, distance_table};
 use crate::stable_density::RadialProfile;
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
@@ -53,9 +53,9 @@ impl Scorer for StableDensities {
 
     fn score(&self, isa: Isa, tile: &Tile, _: &mut [Panel<f64>; 2], scores: &mut [Lanes]) {
         let dimension = self.means.nrows();
-        let columns = self.means.as_slice().chunks_exact(dimension).zip(self.scales.as_slice().chunks_exact(dimension));
-        for (((mean, scales), (profile, peak)), scores) in columns.zip(&self.components).zip(scores) {
-            squared_distances(isa, lanes(&tile.values), mean, Some(scales), (1.0, 0.0), scores);
+        let component = |index: usize| (Some(&self.scales.as_slice()[index * dimension..]), 1.0, 0.0);
+        distance_table(isa, tile, &self.means, component, scores);
+        for ((profile, peak), scores) in self.components.iter().zip(scores) {
             scores.iter_mut().for_each(|score| *score = peak + profile.at(*score));
         }
     }

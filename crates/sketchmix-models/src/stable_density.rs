@@ -52,10 +52,15 @@ impl RadialProfile {
                 let node = |index: u32| {
                     (log_integrand(Complex64::new(contour.0, NODE_SPACING * f64::from(index))) - contour.1).exp()
                 };
-                (1..).map(node).take_while(|node| node.norm() > 1e-17).collect()
+                (1..).map(node).take_while(|node| node.norm_sqr() > 1e-34).collect()
             });
             let turn = Complex64::cis(-NODE_SPACING * log_half_distance);
-            let sum = nodes.iter().rev().fold(Complex64::ZERO, |sum, node| (sum + node) * turn);
+            // Horner's rule on four interleaved parts, which do not wait for each other.
+            let (stride, mut parts) = (turn.powu(4), [Complex64::ZERO; 4]);
+            for nodes in nodes.as_chunks::<4>().0.iter().rev() {
+                parts.iter_mut().zip(nodes).for_each(|(part, node)| *part = *part * stride + node);
+            }
+            let sum = parts.iter().rev().fold(Complex64::ZERO, |sum, part| (sum + part) * turn);
             height(contour) + ((1.0 + 2.0 * sum.re).max(1e-300) * NODE_SPACING / TAU).ln()
         };
         Self { start, tail_slope: -(half + a), values: (0..((end - start) / STEP) as usize).map(value).collect() }

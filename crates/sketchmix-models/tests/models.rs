@@ -66,6 +66,43 @@ fn gaussian_densities_match_their_formula() {
 }
 
 #[test]
+fn distances_and_densities_are_right_across_slabs_of_columns() {
+    for width in [1, 7, 48, 49, 110] {
+        let wave =
+            |seed: usize| move |row: usize, column: usize| ((row * row + 7 * column * column + seed) as f64).sin();
+        let (means, rows) = (DMatrix::from_fn(width, 2, wave(0)), DMatrix::from_fn(width, 70, wave(1)));
+        let full = |seed| {
+            let mixing = DMatrix::from_fn(width, width, wave(seed));
+            &mixing * mixing.transpose() / width as f64 + DMatrix::identity(width, width)
+        };
+        let gaps = |row: usize| [0, 1].map(|component| rows.column(row) - means.column(component));
+        let centres = model(width, Fitted::KMeans(KMeans::new(means.clone())));
+        for (row, score) in centres.scores(rows.as_slice()).unwrap().into_iter().enumerate() {
+            assert!((score - gaps(row)[0].norm_squared().min(gaps(row)[1].norm_squared())).abs() < 1e-10);
+        }
+        for (kind, covariances) in [
+            (Kind::Gmm, Covariances::Diagonal(means.map(f64::exp))),
+            (Kind::GmmTied, Covariances::Full(vec![full(2), full(2)])),
+            (Kind::GmmFull, Covariances::Full(vec![full(2), full(3)])),
+        ] {
+            let factors = [0, 1].map(|component| covariances.matrix(component).cholesky().unwrap());
+            let (weights, variance_floor) = (dvector![0.5, 0.5], DVector::zeros(width));
+            let mixture = GaussianMixture { kind, weights, means: means.clone(), covariances, variance_floor };
+            for (row, score) in
+                model(width, Fitted::Gaussian(mixture)).scores(rows.as_slice()).unwrap().iter().enumerate()
+            {
+                let density = |(gap, factor): (DVector<f64>, &nalgebra::Cholesky<f64, _>)| {
+                    0.5 * (-0.5 * (gap.dot(&factor.solve(&gap)) + factor.ln_determinant() + width as f64 * TAU.ln()))
+                        .exp()
+                };
+                let exact = gaps(row).into_iter().zip(&factors).map(density).sum::<f64>().ln();
+                assert!((score - exact).abs() < 1e-6, "{kind} on {width} columns");
+            }
+        }
+    }
+}
+
+#[test]
 fn stable_densities_are_cauchy_at_one_and_normal_at_two() {
     // With Σ = 2·I the Cauchy law is standard, and Γ((d + 1)/2) is whole for odd d.
     for (width, gamma) in [(1, 1.0), (3, 1.0), (11, 120.0_f64)] {

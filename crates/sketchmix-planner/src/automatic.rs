@@ -9,7 +9,7 @@ use crate::spread::{
 use crate::{Error, Pilot, PlanOptions, RadialLaw, estimate_variance};
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
-use sketchmix_frequencies::{Frequencies, Law, Layout, MAX_FULL_MOMENT_COLUMNS, MAX_LIFTING, Plan};
+use sketchmix_frequencies::{Frequencies, Law, Layout, MAX_FULL_MOMENT_COLUMNS, MAX_LIFTING, MAX_SIZE, Plan};
 use sketchmix_models::Kind;
 
 /// The rows that clusters are measured on.
@@ -220,8 +220,10 @@ pub(crate) fn default_size(options: &PlanOptions, rank: usize) -> usize {
         _ => (80, 2048),
     };
     let components = if options.model == Kind::Pca { 1 } else { options.components };
-    let wanted =
-        (per_parameter * components * rank).clamp(least, USUAL_SIZE).max(LEAST_PER_PARAMETER * components * rank);
+    let wanted = (per_parameter * components * rank)
+        .clamp(least, USUAL_SIZE)
+        .max(LEAST_PER_PARAMETER * components * rank)
+        .min(MAX_SIZE / 2);
     let side = (wanted / 2).isqrt().max((2 * rank).min(128)).next_multiple_of(16);
     2 * side * side
 }

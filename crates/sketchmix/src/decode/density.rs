@@ -70,9 +70,7 @@ impl Density {
             .boosted_target(if follows_tails { 0.1 * VARIANCE_FLOOR } else { VARIANCE_FLOOR }, std::iter::repeat(1.0));
         let privacy = space.privacy_variance() * measured.mean_weight;
         let enough = privacy * ABSORBED_PRIVACY + (measured.noise - privacy) * share_of_noise(space, components);
-        // A mixture's small components take longer to part than its centres do to settle.
-        let settled = if kind == Kind::KMeans { 0.6 } else { 0.3 };
-        let growth = Growth { limit, enough, settled, widening: WIDENING };
+        let growth = Growth { limit, enough, widening: WIDENING };
         let target = measured.target.with_moments(space.moment_weight(stages.moment_features()));
         let attempt = |attempt: u64| {
             let seed = seed.wrapping_add(attempt << 24);

@@ -90,12 +90,7 @@ impl<'a> Direct<'a> {
             Algorithm::ClOmpr => decoder = decoder.clompr(components),
             Algorithm::Split => decoder = decoder.split(components),
             Algorithm::Auto => {
-                let growth = Growth {
-                    limit: 2 * components + 1,
-                    enough: 1.2 * measured.noise,
-                    settled: 0.0,
-                    widening: WIDENING,
-                };
+                let growth = Growth { limit: 2 * components + 1, enough: 1.2 * measured.noise, widening: WIDENING };
                 grow(&mut decoder, Stages::new(&self.space, false).start(&*self.atom, growth, seed), growth);
                 settle(&mut decoder, Growth { limit: components, ..growth });
                 // This revives a dispersion near 0 or an alpha near 2, where their gradients vanish.

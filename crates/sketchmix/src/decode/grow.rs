@@ -10,6 +10,8 @@ const SPARE_ROUNDS: u32 = 10;
 const SLIGHT: f64 = 0.1;
 /// A sketch this noisy, as those of few rows are, gains nothing from a long polish.
 const COARSE_NOISE: f64 = 5e-5;
+/// Below this share of the misfit that is enough, polishing only follows the noise.
+const SETTLED: f64 = 0.3;
 const MOST_STALLS: usize = 2;
 /// Rounds that replace the weakest components, once a mixture has its final size.
 const REPLACEMENTS: usize = 8;
@@ -21,15 +23,13 @@ pub(crate) struct Growth {
     pub(crate) limit: usize,
     /// A misfit that needs no more of them.
     pub(crate) enough: f64,
-    /// The share of `enough` below which they need no polish either.
-    pub(crate) settled: f64,
     /// See [`Decoder::descend`].
     pub(crate) widening: f64,
 }
 
 /// Doubles the mixture, from `start` or else from one component, until it is large or good enough.
 pub(crate) fn grow(decoder: &mut Decoder, start: Vec<Component>, growth: Growth) {
-    let Growth { limit, enough, settled, widening } = growth;
+    let Growth { limit, enough, widening } = growth;
     if start.is_empty() {
         decoder.start_from_one();
     } else {
@@ -73,7 +73,7 @@ pub(crate) fn grow(decoder: &mut Decoder, start: Vec<Component>, growth: Growth)
         decoder.descend(ROUND, widening);
     } else if !is_polished {
         for _ in 0..2 {
-            if decoder.misfit() > settled * enough {
+            if decoder.misfit() > SETTLED * enough {
                 decoder.descend(POLISH, widening);
             }
         }
@@ -106,7 +106,7 @@ pub(crate) fn polish(decoder: &mut Decoder, widening: f64) {
 
 /// Brings the mixture to at most `growth.limit` components, then tries replacing the weakest.
 pub(crate) fn settle(decoder: &mut Decoder, growth: Growth) {
-    let Growth { limit, enough, widening, .. } = growth;
+    let Growth { limit, enough, widening } = growth;
     let shrink = |decoder: &mut Decoder| {
         while decoder.components().len() > limit {
             decoder.prune(limit + (decoder.components().len() - limit) * 2 / 3, 0.0);
