@@ -1,6 +1,7 @@
 """What the benchmarks share: peers, scores, timing and Markdown tables."""
 
 import json
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable
@@ -44,13 +45,25 @@ def row(*cells: object) -> None:
 
 
 def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
-    """The least time of several runs, and the last result."""
-    times = []
+    """The least time of up to `repeats` runs, which stop after two seconds, and the last result."""
+    times: list[float] = []
     for _ in range(repeats):
         start = time.perf_counter()
         result = work()
         times.append(time.perf_counter() - start)
+        if sum(times) > 2:
+            break
     return min(times), result
+
+
+def rust(*arguments: object) -> dict[str, float]:
+    """Times from inside a Rust program, by name."""
+    command = [ROOT / "target/release/sketchmix-benches", *map(str, arguments)]
+    return json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+
+
+def command_seconds(*arguments: object) -> float:
+    return timed(lambda: subprocess.run([COMMAND, *map(str, arguments)], check=True, capture_output=True), 5)[0]
 
 
 def median(values: Iterable[float]) -> float:

@@ -92,6 +92,18 @@ def kmeans() -> None:
         kmeans_row(name, k)
 
 
+def many_centres() -> None:
+    header("SSE over one KMeans run's", "k", "sketch", "ours", "faiss")
+    for name, k in [("fashion50", 64), ("fashion784", 64), ("fashion10", 256), ("fashion50", 256), ("fashion784", 256)]:
+        rows = datasets.load(name)
+        peers = remembered(
+            f"many-{name}-{k}",
+            lambda rows=rows, k=k: [sse(rows, fit(rows.astype(np.float32), k)) for fit in (lloyd, faiss_centres)],
+        )
+        ours = sse(rows, decoded(rows, k, 0)["means"])
+        row(name, k, f"{same_bytes(rows, k, 'kmeans')[0] / 1e6:.1f} MB", ours / peers[0], peers[1] / peers[0])
+
+
 def mixture_row(name: str, k: int, covariance: str) -> None:
     rows = datasets.load(name)
     single, full = remembered(
@@ -152,4 +164,4 @@ def synthetic() -> None:
 
 
 if __name__ == "__main__":
-    run_parts(kmeans, mixtures, synthetic)
+    run_parts(kmeans, many_centres, mixtures, synthetic)

@@ -1,8 +1,6 @@
 """Time, memory and quality beside the peers, in one run. Our times include planning and decoding."""
 
-import json
 import re
-import subprocess
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -12,11 +10,9 @@ import datasets
 import numpy as np
 import sketchmix
 import sklearn.cluster
-import sklearn.decomposition
 from common import (
-    COMMAND,
-    KINDS,
     best_lloyd_sse,
+    command_seconds,
     em,
     faiss_centres,
     header,
@@ -24,11 +20,13 @@ from common import (
     pycle_decoder,
     row,
     run_parts,
+    rust,
     sample,
     sse,
     timed,
 )
 from datasets import Array
+from grid import grid
 from threadpoolctl import threadpool_limits
 
 
@@ -42,12 +40,6 @@ def measured(work: Callable[[], Any], repeats: int = 1) -> tuple[float, str, Any
     before = resident("VmRSS")
     seconds, result = timed(work, repeats)
     return seconds, f"{(resident('VmHWM') - before) // 1024} MB", result
-
-
-def rust(*arguments: object) -> dict[str, float]:
-    """Times from inside a Rust program, by name."""
-    command = ["cargo", "run", "--quiet", "--release", "-p", "sketchmix-benches", "--", *map(str, arguments)]
-    return json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
 
 
 def numpy_sketch(rows: Array, frequencies: Array) -> None:
@@ -136,101 +128,12 @@ def headlines() -> None:
         row(model, timed(lambda sketch=sketch, model=model: sketch.decode(10, model=model), 3)[0])
 
 
-def command_seconds(*arguments: object) -> float:
-    return timed(lambda: subprocess.run([COMMAND, *map(str, arguments)], check=True, capture_output=True), 2)[0]
-
-
-def cell(model: str, count: int, d: int, k: int, folder: Path) -> None:
-    rows, file, saved = datasets.ckm(1, d, k).draw(count, 1), folder / "rows.npy", folder / "model.json"
-    np.save(file, rows)
-    covariance = next((name for name, kind in KINDS.items() if kind == model), None)
-    if model == "kmeans":
-        estimator, peer = sketchmix.KMeans(k, compute_labels=False), sklearn.cluster.KMeans(k, random_state=0).fit
-    elif covariance:
-        estimator, peer = sketchmix.GaussianMixture(k, covariance_type=covariance), lambda rows: em(rows, k, covariance)
-    else:
-        estimator, peer = None, sklearn.decomposition.PCA(k).fit if model == "pca" else None
-    options = {"model": model, "targets": ["x0"] if model == "gllim" else None}
-    fit = (
-        (lambda: estimator.fit(rows).model_)
-        if estimator
-        else lambda: sketchmix.sketch(rows, k, model=model).decode(k, **options)
-    )
-    seconds, ours = timed(fit, 2)
-    command = command_seconds(
-        "fit", file, "-k", k, "--model", model, *(["--targets", "x0"] if model == "gllim" else []), "-o", saved
-    )
-    peer_seconds, theirs = timed(lambda: peer(rows), 3 if count < 10_000 else 1) if peer else (None, None)
-    applied = ["", ""]
-    if estimator:
-        method = "predict" if model == "kmeans" else "score_samples"
-        speedup = (
-            timed(lambda: getattr(theirs, method)(rows), 2)[0] / timed(lambda: getattr(estimator, method)(rows), 2)[0]
-        )
-        gap = float(ours.scores(rows).mean())
-        applied = [
-            f"{gap / (theirs.inertia_ / count):.3f}" if model == "kmeans" else f"{gap - theirs.score(rows):+.3f}",
-            f"{speedup:.1f}",
-        ]
-    in_rust = rust("fit", file, k, model)["fit"]
-    versus = [peer_seconds, f"{peer_seconds / seconds:.1f}"] if peer_seconds else ["", ""]
-    row(
-        model,
-        f"{count:.0e}",
-        d,
-        k,
-        in_rust,
-        command,
-        seconds,
-        *versus,
-        *applied,
-        command_seconds("predict", saved, file),
-        command_seconds("score", saved, file),
-    )
-
-
-def grid() -> None:
-    header(
-        "model",
-        "rows",
-        "d",
-        "k",
-        "Rust",
-        "command",
-        "Python",
-        "peer",
-        "peer over ours",
-        "quality",
-        "apply, peer over ours",
-        "`predict`",
-        "`score`",
-    )
-    sizes = [
-        (1000, 10, 10),
-        (100_000, 10, 10),
-        (1_000_000, 10, 10),
-        (1_000_000, 2, 2),
-        (200_000, 50, 10),
-        (50_000, 784, 10),
-        (300_000, 10, 64),
-    ]
-    cells = [("kmeans", *size) for size in [*sizes, (300_000, 10, 256)]] + [("gmm", *size) for size in sizes]
-    cells += [
-        (model, count, 10, 5)
-        for model in ["gmm-spherical", "gmm-tied", "gmm-full", "stable", "gllim", "pca"]
-        for count in (1000, 500_000)
-    ]
-    with tempfile.TemporaryDirectory() as folder:
-        for model, count, d, k in [*cells, ("pca", 50_000, 784, 10)]:
-            cell(model, count, d, k, Path(folder))
-
-
 def interfaces() -> None:
     rows = datasets.ckm(0).draw(5_000_000, 0)
     with tempfile.TemporaryDirectory() as folder:
         np.save(file := Path(folder) / "rows.npy", rows)
         header("sketching 5e6 rows, d = k = 10", "seconds")
-        row("Rust, from a slice", rust("fit", file, 10, "kmeans")["sketch"])
+        row("Rust, from a slice", rust("sketch", file, 10, "kmeans")["seconds"])
         row("Python, from an array", timed(lambda: sketchmix.sketch(rows, 10), 5)[0])
         columns = np.asfortranarray(rows)
         row("Python, from a column-major array", timed(lambda: sketchmix.sketch(columns, 10), 5)[0])

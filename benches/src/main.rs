@@ -1,8 +1,8 @@
 //! Times the library for `benches/python/speed.py`, and prints JSON.
 
 use serde_json::{Map, Value};
-use sketchmix::io::{ReadOptions, Source};
-use sketchmix::{Kind, Layout, Learner, Rows, Sketcher};
+use sketchmix::io::{ReadOptions, Source, Values};
+use sketchmix::{Kind, Layout, Learner, Real, Rows, Sketcher};
 use sketchmix_benches::{clusters, sketch_of};
 use sketchmix_simd::{Isa, Simd, dispatch, prelude::*};
 use std::error::Error;
@@ -13,13 +13,15 @@ use std::time::Instant;
 const OPERATIONS: f64 = 5632.0;
 const SIZE: usize = 2048;
 
+/// The least time of up to `repeats` runs, which stop after two seconds.
 fn least_seconds<R>(repeats: usize, mut work: impl FnMut() -> R) -> f64 {
     let once = |_| {
         let start = Instant::now();
         black_box(work());
         start.elapsed().as_secs_f64()
     };
-    (0..repeats).map(once).fold(f64::INFINITY, f64::min)
+    let began = Instant::now();
+    (0..repeats).take_while(|_| began.elapsed().as_secs() < 2).map(once).fold(f64::INFINITY, f64::min)
 }
 
 /// Runs independent chains of multiply-adds in registers, and returns how many it did.
@@ -60,28 +62,39 @@ fn kernels() -> Result<Map<String, Value>, Box<dyn Error>> {
     Ok(rates)
 }
 
-/// Seconds to sketch and to fit a file's rows, once they are in memory.
-fn fit(file: &str, components: usize, kind: Kind) -> Result<Map<String, Value>, Box<dyn Error>> {
-    let (mut source, mut values) = (Source::open(&[file.into()], &ReadOptions::default())?, Vec::new());
+/// Seconds to sketch or to fit a file's rows, once they are in memory in their own precision.
+fn learn(job: &str, file: &str, components: usize, kind: Kind) -> Result<Map<String, Value>, Box<dyn Error>> {
+    let mut source = Source::open(&[file.into()], &ReadOptions::default())?;
+    let (mut narrow, mut wide) = (Vec::new(), Vec::new());
     while let Some(batch) = source.next_batch()? {
-        values.extend(batch.values.into_f64());
+        match batch.values {
+            Values::F32(values) => narrow.extend(values),
+            Values::F64(values) => wide.extend(values),
+        }
     }
-    let (rows, mut learner) = (Rows::new(&values, source.columns().len())?, Learner::new(components).model(kind));
+    let (width, mut learner) = (source.columns().len(), Learner::new(components).model(kind));
     learner.targets.extend((kind == Kind::Gllim).then(|| "x0".into()));
-    learner.fit(&rows)?;
-    let times = [
-        ("sketch", least_seconds(3, || learner.sketch(&rows, None))),
-        ("fit", least_seconds(1, || learner.fit(&rows))),
-    ];
-    Ok(times.into_iter().map(|(name, seconds)| (name.into(), seconds.into())).collect())
+    let seconds = match wide.is_empty() {
+        true => time(job, &learner, &Rows::new(&narrow, width)?),
+        false => time(job, &learner, &Rows::new(&wide, width)?),
+    };
+    Ok(Map::from_iter([("seconds".into(), seconds?.into())]))
+}
+
+fn time<T: Real>(job: &str, learner: &Learner, rows: &Rows<T>) -> Result<f64, sketchmix::Error> {
+    let mut outcome = Ok(());
+    let seconds = least_seconds(5, || {
+        outcome = if job == "fit" { learner.fit(rows).map(drop) } else { learner.sketch(rows, None).map(drop) };
+    });
+    outcome.map(|()| seconds)
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let results = match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["kernels"] => kernels()?,
-        ["fit", file, components, kind] => fit(file, components.parse()?, kind.parse()?)?,
-        _ => return Err("usage: sketchmix-benches kernels | fit FILE K MODEL".into()),
+        [job @ ("sketch" | "fit"), file, components, kind] => learn(job, file, components.parse()?, kind.parse()?)?,
+        _ => return Err("usage: sketchmix-benches kernels | (sketch | fit) FILE K MODEL".into()),
     };
     println!("{}", Value::Object(results));
     Ok(())
