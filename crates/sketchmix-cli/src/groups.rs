@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 const EXTENSION: &str = "sketch";
 const LONGEST_STEM: usize = 160;
 
-pub fn save(groups: &BTreeMap<String, Sketch>, folder: &Path) -> Result<(), Error> {
+pub fn save(groups: &BTreeMap<String, Sketch>, folder: &Path, has_given_plan: bool) -> Result<(), Error> {
     std::fs::create_dir_all(folder).map_err(|error| Error::from(error).in_file(folder))?;
     let mut spellings: HashMap<String, usize> = HashMap::new();
     groups.keys().for_each(|key| *spellings.entry(key.to_ascii_lowercase()).or_default() += 1);
@@ -20,17 +20,12 @@ pub fn save(groups: &BTreeMap<String, Sketch>, folder: &Path) -> Result<(), Erro
         sketches_in(folder)?.into_iter().partition(|path| files.contains_key(path));
     // Writing a whole folder again is like overwriting a file, but adding to one must not spoil it.
     if let (Some(other), Some(new)) = (kept.first(), groups.values().next()) {
-        let refusal = |path: &Path, fault: &str| Err(Error::Refused(fault.into()).in_file(path));
-        if load_sketch(other)?.check_plan(new).is_err() {
-            return refusal(other, "this sketch has another plan; give it as --plan, or write to another folder");
-        }
-        for path in &replaced {
-            if load_sketch(path)?.rows() > files[path].rows() {
-                return refusal(
-                    path,
-                    "this sketch would be replaced by one of fewer rows; write to another folder, and merge the two",
-                );
-            }
+        load_sketch(other)?.merge(new).map_err(|error| Error::from(error).in_file(other))?;
+    }
+    for path in replaced.iter().filter(|_| has_given_plan || !kept.is_empty()) {
+        if load_sketch(path)? != *files[path] {
+            let reason = "this sketch's rows would be lost; delete it first, or write to another folder and merge";
+            return Err(Error::Refused(reason.into()).in_file(path));
         }
     }
     files.iter().try_for_each(|(path, sketch)| save_sketch(sketch, path))?;

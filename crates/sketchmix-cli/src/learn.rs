@@ -54,7 +54,7 @@ pub fn sketch(arguments: args::Sketch, seed: u64) -> Result<(), Error> {
     let mut source = open(inputs, &options)?;
     let skipped = if by.is_some() {
         let sketches = learner.sketch_groups(&mut source, plan.as_ref(), keys, &mut progress())?;
-        groups::save(&sketches, output)?;
+        groups::save(&sketches, output, plan.is_some())?;
         sketches.values().map(|sketch| sketch.sums().skipped).sum()
     } else {
         let sketch = learner.sketch_source(&mut source, plan.as_ref(), &mut progress())?;

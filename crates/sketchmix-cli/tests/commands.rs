@@ -265,8 +265,8 @@ fn adding_groups_to_a_folder_never_spoils_it() {
     for _ in 0..2 {
         desk.run("sketch both.csv -k 3 --by site -o groups");
     }
-    assert!(desk.outcome("sketch less.csv --plan groups/a.sketch --by site -o groups").2.contains("fewer rows"));
-    assert!(desk.outcome("sketch new.csv -k 3 --by site -o groups").2.contains("another plan"));
+    assert!(desk.outcome("sketch less.csv --plan groups/a.sketch --by site -o groups").2.contains("would be lost"));
+    assert!(desk.outcome("sketch new.csv -k 3 --by site -o groups").2.contains("different plans"));
     desk.run("sketch new.csv --plan groups/a.sketch --by site -o groups");
     assert_eq!(desk.json("info groups --json")["rows"], 750);
 }

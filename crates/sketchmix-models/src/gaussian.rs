@@ -111,10 +111,9 @@ impl Improve for GaussianMixture {
                     let mut matrix = DMatrix::from_column_slice(dimension, dimension, products(component).as_slice())
                         - shift * shift.transpose();
                     matrix.fill_upper_triangle_with_lower_triangle();
-                    // The relative part keeps collinear columns definite after rounding.
-                    matrix.set_diagonal(
-                        &(matrix.map_diagonal(|variance| variance.max(0.0) * (1.0 + 1e-10)) + &self.variance_floor),
-                    );
+                    // The relative parts keep it definite after rounding, for collinear columns and after a long move.
+                    let raised = |variance: f64, shift: f64| variance.max(0.0) * (1.0 + 1e-10) + 1e-12 * shift * shift;
+                    matrix.set_diagonal(&(matrix.diagonal().zip_map(&shift, raised) + &self.variance_floor));
                     matrix
                 };
                 let mut matrices: Vec<_> = (0..count).map(covariance).collect();

@@ -55,7 +55,7 @@ impl RadialProfile {
                 (1..).map(node).take_while(|node| node.norm_sqr() > 1e-34).collect()
             });
             let turn = Complex64::cis(-NODE_SPACING * log_half_distance);
-            // Horner's rule on four interleaved parts, which do not wait for each other.
+            // Horner's rule on four interleaved parts, which do not wait for each other. The nodes left over are negligible.
             let (stride, mut parts) = (turn.powu(4), [Complex64::ZERO; 4]);
             for nodes in nodes.as_chunks::<4>().0.iter().rev() {
                 parts.iter_mut().zip(nodes).for_each(|(part, node)| *part = *part * stride + node);

@@ -2,7 +2,7 @@
 
 use crate::ladder::{WIDEST_CORE, ladder};
 use crate::pilot::TASK_VALUES;
-use crate::projection::leading_subspace;
+use crate::projection::{leading_subspace, varying_directions};
 use crate::spread::{
     bulk, bulk_and_extent, column_spreads, robust_covariance, shaping, shortenings, widened, within_clusters,
 };
@@ -48,11 +48,17 @@ pub fn plan(columns: Vec<String>, pilot: &Pilot, options: &PlanOptions) -> Resul
     let reach = if pilot.open_ended { OPEN_REACH } else { 1.0 };
     let (bulk_size, extent) = bulk_and_extent(sizes);
 
-    let basis =
+    let mut basis =
         (rank < width).then(|| leading_subspace(&points, &shortenings(&points, OUTLIER_SLACK), rank, options.seed));
-    if let Some(basis) = &basis {
+    if let Some(basis) = &mut basis {
         points = basis.transpose() * points;
+        // A direction without variance would hold only rounding, unless rows of another kind may follow.
+        let kept = varying_directions(&points);
+        if !(kept.is_empty() || pilot.open_ended) {
+            (*basis, points) = (basis.select_columns(&kept), points.select_rows(&kept));
+        }
     }
+    let (is_exhaustive, rank) = (points.nrows() < rank, points.nrows());
     let (law, shape) = law_and_shape(&points, &units, unit_length, basis.as_ref(), options)?;
     let core_radius = ((8.0 * bulk_size).max(1.5 * extent) * reach).min(WIDEST_CORE / shape.amax()).max(8.0);
 
@@ -73,7 +79,7 @@ pub fn plan(columns: Vec<String>, pilot: &Pilot, options: &PlanOptions) -> Resul
     let mut frequencies = Frequencies::draw(law, layout, rank, size, options.seed);
     frequencies.extend(&ladder);
     let lifting = match lifting_size(options, width, rank) {
-        0 => DMatrix::zeros(0, 0),
+        count if count == 0 || is_exhaustive => DMatrix::zeros(0, 0),
         count => &shape * Frequencies::draw(LIFTING_LAW, Layout::Dense, rank, count, !options.seed ^ 2).dense,
     };
     let input_scale = unit_length / shape[(0, 0)];

@@ -1,6 +1,6 @@
 //! The leading principal subspace of a pilot.
 
-use nalgebra::DMatrix;
+use nalgebra::{DMatrix, DVector, DVectorView};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
@@ -47,4 +47,13 @@ pub(crate) fn leading_subspace(points: &DMatrix<f64>, factors: &[f64], rank: usi
     let mut order: Vec<usize> = (0..span).collect();
     order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
     basis * eigen.eigenvectors.select_columns(&order[..rank])
+}
+
+/// The coordinates in which `points` vary by more than a single-precision basis leaks into them.
+pub(crate) fn varying_directions(points: &DMatrix<f64>) -> Vec<usize> {
+    let share = |sums: DVector<f64>, point: DVectorView<f64>| {
+        sums + point.component_mul(&point) / point.norm_squared().max(f64::MIN_POSITIVE)
+    };
+    let shares = points.column_iter().fold(DVector::zeros(points.nrows()), share);
+    (0..points.nrows()).filter(|&index| shares[index] > 1e-12 * points.ncols() as f64).collect()
 }

@@ -113,6 +113,9 @@ pub(crate) fn widened(within: DMatrix<f64>, total: &DMatrix<f64>, count: usize) 
     let mut eigen = total.clone().symmetric_eigen();
     let mut variances = eigen.eigenvalues.as_slice().to_vec();
     let common = *variances.select_nth_unstable_by(MANY_DIRECTIONS, |a, b| b.total_cmp(a)).1;
+    if common < 1e-12 * total.trace() {
+        return within;
+    }
     for (variance, axis) in eigen.eigenvalues.iter_mut().zip(eigen.eigenvectors.column_iter()) {
         *variance = (LEAST_SHARE * variance.min(common) - axis.dot(&(&within * axis))).max(0.0);
     }

@@ -72,3 +72,27 @@ fn a_rare_column_outside_the_projection_is_not_named_as_moved() {
     let columns = compare(&before, &after, 0.01).unwrap().columns;
     assert_eq!(columns.iter().filter(|column| column.moved).map(|column| &column.name).collect::<Vec<_>>(), ["x1"]);
 }
+
+#[test]
+fn few_distinct_rows_come_back_exactly_for_a_large_k() {
+    for distinct in [3, 18] {
+        let values = clusters(distinct, 60, 1, 0.0).repeat(300);
+        let model = Learner::new(25).fit(&Rows::new(&values, 60).unwrap()).unwrap().model;
+        assert!(model.components() == distinct && mean_score(&model, &values) < 1e-4);
+    }
+}
+
+#[test]
+fn repeated_columns_keep_their_clusters() {
+    let values: Vec<f64> = clusters(8000, 5, 4, 5.0).chunks(5).flat_map(|row| row.repeat(30)).collect();
+    let model = Learner::new(4).model(Kind::Gmm).fit(&Rows::new(&values, 150).unwrap()).unwrap().model;
+    assert!((mean_score(&model, &values) - true_log_density(150, 4)).abs() < 3.0);
+}
+
+#[test]
+fn far_rows_leave_full_covariances_definite() {
+    let mut values = clusters(3000, 150, 3, 2.0);
+    values[..3 * 150].iter_mut().for_each(|value| *value *= 1e9);
+    let model = Learner::new(5).model(Kind::GmmFull).fit(&Rows::new(&values, 150).unwrap()).unwrap().model;
+    assert!(mean_score(&model, &values[3 * 150..]) > true_log_density(150, 3) - 10.0);
+}

@@ -64,6 +64,10 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Sk
             raise AttributeError("labels_ needs a fit to an array or frame that computes labels; call predict instead")
         return self._labels
 
+    @labels_.setter
+    def labels_(self, labels: Labels) -> None:
+        self._labels = labels
+
     @property
     def inertia_(self) -> float:
         """The sum of squared distances: measured if labels were computed, and otherwise estimated from the sketch."""

@@ -47,7 +47,10 @@ fn in_span(density: &Density, family: &Family, components: usize, seed: u64) -> 
     let axes = scale_rows(span.basis.clone(), units.as_slice());
     let lift = |component: usize| {
         let excess = mixture.covariances.matrix(component) - DMatrix::identity(rank, rank);
-        (&axes * excess * axes.transpose()).symmetric_part() + DMatrix::from_diagonal(&units.component_mul(&units))
+        let inside = (&axes * excess * axes.transpose()).symmetric_part();
+        // The relative part keeps a component of far rows definite after rounding.
+        let diagonal = units.component_mul(&units) + inside.diagonal().abs() * 1e-10;
+        inside + DMatrix::from_diagonal(&diagonal)
     };
     let mixture = GaussianMixture {
         means: scale_rows(span.lift(&mixture.means), units.as_slice()),

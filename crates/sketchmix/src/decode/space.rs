@@ -200,10 +200,14 @@ impl<'a> Space<'a> {
     /// For each column, the length over which the frequencies turn by about a radian, or its scale if less.
     pub(crate) fn resolutions(&self) -> DVector<f64> {
         let plan = self.sketch.plan();
-        let frequencies =
-            plan.basis.as_ref().map_or_else(|| plan.frequencies.clone(), |basis| plan.frequencies.mapped(basis));
-        let fastest =
-            |column: usize| frequencies.parts().map(|part| part.row(column).amax()).into_iter().fold(1.0, f64::max);
+        let fastest = |column: usize| {
+            let rate = |part: &DMatrix<f64>| match &plan.basis {
+                // Some of the frequencies tell as much as all, which a wide table could not afford.
+                Some(basis) => part.columns(0, part.ncols().min(128)).tr_mul(&basis.row(column).transpose()).amax(),
+                None => part.row(column).amax(),
+            };
+            plan.frequencies.parts().map(rate).into_iter().fold(1.0, f64::max)
+        };
         DVector::from_fn(plan.scales.len(), |column, _| plan.scales[column] / fastest(column))
     }
 
