@@ -1,5 +1,6 @@
 """Sketches as stored data: reading files, memory, merging and comparing."""
 
+import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -70,6 +71,8 @@ def memory() -> None:
         for repeats in (1, 10, 100):
             for suffix in ("csv", "npy", "parquet", "arrow"):
                 write(file := Path(folder) / f"rows.{suffix}", piece, repeats)
+                # Writing the file back to disk would otherwise compete for the cores.
+                os.sync()
                 fit = f"/usr/bin/time -f '%e s, %M' {COMMAND} fit -k 10 -o {folder}/model.json"
                 for name, command in [(suffix, f"{fit} {file}"), ("csv through a pipe", f"cat {file} | {fit} -")][
                     : 2 if suffix == "csv" else 1

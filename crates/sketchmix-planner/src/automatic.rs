@@ -140,6 +140,8 @@ fn rank(options: &PlanOptions, width: usize, open_ended: bool) -> usize {
     let affordable = |size: usize| (size / (LEAST_PER_PARAMETER * count)).max(16);
     let wanted = match options.model {
         Kind::Pca if width > MAX_FULL_MOMENT_COLUMNS => 2 * count + 20,
+        // PCA then needs only the moments, so its features are made as cheap as a k-means plan's.
+        Kind::Pca if count + 10 <= 32 && !is_isotropic(options) && !open_ended => (count + 10).max(16),
         Kind::Pca | Kind::Stable => width,
         // The first rows of a sorted stream do not show which directions will matter.
         Kind::KMeans if !is_isotropic(options) && !open_ended => (count + 10).clamp(16, 32).min(affordable(USUAL_SIZE)),

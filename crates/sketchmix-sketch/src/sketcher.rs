@@ -11,6 +11,7 @@ use std::sync::Arc;
 pub const GRID: f64 = 256.0;
 /// The rows in one thread's piece of work, for a narrow table.
 const TASK_ROWS: usize = 8192;
+const LEAST_TASK_ROWS: usize = 1024;
 
 /// A plan prepared for the vector kernels. One serves every sketch of that plan.
 pub struct Sketcher {
@@ -60,22 +61,25 @@ impl Sketcher {
             return Err(Error::Shape { values: values.len(), columns });
         }
         check_weights(weights, values.len() / columns)?;
-        sketch.sums.add(&self.sum(values, weights)?);
+        // A reader's batch may be shorter than a task, and is still worth two threads.
+        let rows = values.len() / columns;
+        let task_rows = if columns > 128 { LEAST_TASK_ROWS } else { (rows * 3 / 4).clamp(LEAST_TASK_ROWS, TASK_ROWS) };
+        sketch.sums.add(&self.sum(values, weights, task_rows)?);
         Ok(())
     }
 
     /// Halves the rows down to tasks. The tree depends on the row count alone.
-    fn sum<T: Real>(&self, values: &[T], weights: Option<&[f64]>) -> Result<Sums, Error> {
+    fn sum<T: Real>(&self, values: &[T], weights: Option<&[f64]>, task_rows: usize) -> Result<Sums, Error> {
         let columns = self.plan.columns.len();
         let rows = values.len() / columns;
-        let task_rows = if columns > 128 { TASK_ROWS / 8 } else { TASK_ROWS };
         if rows <= task_rows {
             return Accumulator::new(&self.plan, &self.tables, weights).sum(values, weights);
         }
         let half = (rows / 2).next_multiple_of(self.tables.block_rows);
         let (early, late) = values.split_at(half * columns);
         let (early_weights, late_weights) = weights.map(|weights| weights.split_at(half)).unzip();
-        let (early, late) = rayon::join(|| self.sum(early, early_weights), || self.sum(late, late_weights));
+        let (early, late) =
+            rayon::join(|| self.sum(early, early_weights, task_rows), || self.sum(late, late_weights, task_rows));
         let mut total = early?;
         total.add(&late?);
         Ok(total)
