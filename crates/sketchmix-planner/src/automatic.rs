@@ -23,7 +23,7 @@ const OUTLIER_SLACK: f64 = 30.0;
 /// A sketch grows past this size only to keep [`LEAST_PER_PARAMETER`].
 const USUAL_SIZE: usize = 32_768;
 /// With fewer features per component and direction, a decoder fails to find far-apart clusters.
-const LEAST_PER_PARAMETER: usize = 12;
+pub const LEAST_PER_PARAMETER: usize = 12;
 /// Lower than the band, so that a cluster keeps much of each wave.
 const LIFTING_LAW: Law = Law::LogUniform { low: 0.5, high: 2.0 };
 /// A mixture's variances are lost on frequencies made for variances this many times theirs.

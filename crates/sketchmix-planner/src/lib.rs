@@ -25,7 +25,7 @@ mod projection;
 mod published;
 mod spread;
 
-pub use automatic::plan;
+pub use automatic::{LEAST_PER_PARAMETER, plan};
 pub use bounds::{column_bounds, plan_from_bounds};
 pub use options::{MAX_COMPONENTS, MAX_FULL_COLUMNS, MAX_STABLE_COLUMNS, PlanOptions, RadialLaw, check_limits};
 pub use pilot::{EXACT_ROWS, Pilot};

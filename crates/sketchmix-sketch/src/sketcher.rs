@@ -60,9 +60,9 @@ impl Sketcher {
         if !values.len().is_multiple_of(columns) {
             return Err(Error::Shape { values: values.len(), columns });
         }
-        check_weights(weights, values.len() / columns)?;
-        // A reader's batch may be shorter than a task, and is still worth two threads.
         let rows = values.len() / columns;
+        check_weights(weights, rows)?;
+        // A reader's batch may be shorter than a task, and is still worth two threads.
         let task_rows = if columns > 128 { LEAST_TASK_ROWS } else { (rows * 3 / 4).clamp(LEAST_TASK_ROWS, TASK_ROWS) };
         sketch.sums.add(&self.sum(values, weights, task_rows)?);
         Ok(())

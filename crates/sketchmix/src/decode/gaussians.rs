@@ -1,7 +1,7 @@
 //! From a density to k Gaussians, by EM on its draws.
 
 use super::density::Density;
-use super::reduce::{Draws, search, starts};
+use super::reduce::{Draws, MANY_PER_FEW, search, starts};
 use super::span::Span;
 use super::summary::{row_squares, scale_rows};
 use nalgebra::{DMatrix, DVector};
@@ -42,7 +42,7 @@ fn in_span(density: &Density, family: &Family, components: usize, seed: u64) -> 
     let span = Span::of(&scaled)?;
     let ((width, rank), mut projected) = (span.basis.shape(), span.project(&scaled));
     projected.leftover.deviations.fill(1.0);
-    let inner = Family { variance_floor: DVector::repeat(rank, 1e-6), ..*family };
+    let inner = Family { variance_floor: DVector::repeat(rank, super::VARIANCE_FLOOR), ..*family };
     let Reduced { mixture, score, .. } = on_draws(&projected, &inner, components, seed);
     let axes = scale_rows(span.basis.clone(), units.as_slice());
     let lift = |component: usize| {
@@ -100,7 +100,7 @@ impl View {
         let scaled = density.scaled(&factors);
         let span = Span::of(&scaled);
         let points = match span.as_ref().map(|span| span.project(&scaled)) {
-            Some(projected) => projected.draw(Draws::count(&projected, components) / 8, seed),
+            Some(projected) => projected.draw(Draws::count(&projected, components) / MANY_PER_FEW, seed),
             None => draws.few.scaled(factors.as_slice()),
         };
         Self { units, span, points }

@@ -5,7 +5,7 @@
 //! Σ over blobs of weight × offset × the blob's mean wave, a linear system in the offsets.
 
 use super::space::Space;
-use super::summary::{Blob, Leftover, row_squares, scale_rows};
+use super::summary::{Blob, Leftover, inverse_row_norms, row_squares, scale_rows};
 use nalgebra::{DMatrix, DVector};
 
 /// The error of a lifting sum, relative to its column's variance, as a multiple of the features' own.
@@ -62,7 +62,7 @@ pub(crate) fn explain(leftover: &mut Leftover, offsets: &DMatrix<f64>, blobs: &[
         return;
     }
     // Rows are normalised so that units do not matter.
-    let factors = row_squares(&leftover.spread).map(|square| if square > 0.0 { square.sqrt().recip() } else { 0.0 });
+    let factors = inverse_row_norms(&leftover.spread);
     if let Ok(whitening) = scale_rows(leftover.spread.clone(), factors.as_slice()).pseudo_inverse(1e-5) {
         let white = whitening * scale_rows(weighted, factors.as_slice());
         let eigen = (&white * white.transpose()).symmetric_eigen();

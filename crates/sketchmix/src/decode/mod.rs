@@ -21,7 +21,7 @@ use gaussians::{Family, Reduced};
 use judge::Agreement;
 use nalgebra::DVector;
 use sketchmix_models::{Fitted, GaussianMixture, Gllim, Improve, Kind, Model};
-use sketchmix_planner::check_limits;
+use sketchmix_planner::{LEAST_PER_PARAMETER, check_limits};
 use sketchmix_sketch::Sketch;
 use space::Space;
 
@@ -29,8 +29,6 @@ use space::Space;
 const VARIANCE_FLOOR: f64 = 1e-6;
 /// The share of the variance in barely populated blobs that earns a warning.
 const FEW_ROWS_SHARE: f64 = 0.15;
-/// A sketch is small if it has fewer features than this per component and direction.
-const SMALL_SKETCH: usize = 12;
 /// A direct fit is kept if it is within this many nats of EM on the density's draws.
 const DIRECT_SLACK: f64 = 0.05;
 
@@ -78,11 +76,10 @@ impl<'a> Decoding<'a> {
         let family = Family {
             kind: if kind == Kind::Gllim { Kind::GmmFull } else { kind },
             known: learner.plan.covariance.as_ref().filter(|_| kind == Kind::GmmKnown),
-            variance_floor: space.resolutions().zip_zip_map(
-                &sketch.moments().variances(),
-                &plan.scales.clone().into(),
-                floor,
-            ),
+            variance_floor: match kind {
+                Kind::KMeans | Kind::Pca => DVector::zeros(plan.columns.len()),
+                _ => space.resolutions().zip_zip_map(&sketch.moments().variances(), &plan.scales.clone().into(), floor),
+            },
         };
         Ok(Self {
             learner,
@@ -172,11 +169,10 @@ impl<'a> Decoding<'a> {
         let has_ample_rows = self.space.sketch.rows() as f64 > AMPLE_ROWS * components as f64;
         let is_plain =
             density.distinct_points().is_none() && self.space.far.is_empty() && self.family.kind != Kind::GmmTied;
-        let is_small = self.space.values.len() < SMALL_SKETCH * components * self.space.dimension();
+        let is_small = self.space.values.len() < LEAST_PER_PARAMETER * components * self.space.dimension();
         // Where the rows really are such a mixture, fitting it to the sketch itself is more exact.
         let direct = || {
             let (draws, direct) = (draws?, Direct::new(&self.space, &self.family).ok()?);
-
             if is_small && direct.sees_every_direction() && self.space.sketch.rows() > 1000 * components as u64 {
                 // The density is then too loose to start from or to judge by.
                 let (fitted, own) = direct.decode(Algorithm::Auto, components, seed);

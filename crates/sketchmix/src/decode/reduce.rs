@@ -10,6 +10,7 @@ use sketchmix_models::{Improve, KMeans, Points};
 const LLOYD_TOLERANCE: f64 = 1e-4;
 const FAILED_ESCAPES: u64 = 2;
 const MOST_ESCAPES: u64 = 12;
+pub(crate) const MANY_PER_FEW: usize = 8;
 
 /// Few draws for trying many starts, and many for ranking and finishing the best.
 pub(crate) struct Draws {
@@ -20,7 +21,7 @@ pub(crate) struct Draws {
 impl Draws {
     pub(crate) fn new(density: &Density, components: usize, seed: u64) -> Self {
         let many = Self::count(density, components);
-        Self { few: density.draw(many / 8, seed), many: density.draw(many, !seed) }
+        Self { few: density.draw(many / MANY_PER_FEW, seed), many: density.draw(many, !seed) }
     }
 
     pub(crate) fn count(density: &Density, components: usize) -> usize {

@@ -1,7 +1,7 @@
 //! Coordinates to decode in, and the sketch expressed in them.
 
 use super::summary::{
-    Blob, Leftover, covariance, denoised, factorise, moment_noise, row_squares, scale_rows, summarise,
+    Blob, Leftover, covariance, denoised, factorise, inverse_row_norms, moment_noise, scale_rows, summarise,
 };
 use nalgebra::{DMatrix, DVector};
 use num_complex::Complex64;
@@ -191,8 +191,7 @@ impl<'a> Space<'a> {
 
     /// A left inverse of the spread, found with its rows normalised so that units do not matter.
     fn inverse_spread(&self) -> DMatrix<f64> {
-        let factors =
-            row_squares(&self.whole.spread).map(|square| if square > 0.0 { square.sqrt().recip() } else { 0.0 });
+        let factors = inverse_row_norms(&self.whole.spread);
         let qr = scale_rows(self.whole.spread.clone(), factors.as_slice()).qr();
         qr.r().solve_upper_triangular_unchecked(&scale_rows(qr.q(), factors.as_slice()).transpose())
     }

@@ -40,6 +40,11 @@ pub(crate) fn row_squares(spread: &DMatrix<f64>) -> DVector<f64> {
     spread.component_mul(spread).column_sum()
 }
 
+/// The factors that bring each row of `spread` to length 1. A row of zeros gets zero.
+pub(crate) fn inverse_row_norms(spread: &DMatrix<f64>) -> DVector<f64> {
+    row_squares(spread).map(|square| if square > 0.0 { square.sqrt().recip() } else { 0.0 })
+}
+
 pub(crate) fn scale_rows(mut matrix: DMatrix<f64>, factors: &[f64]) -> DMatrix<f64> {
     matrix
         .column_iter_mut()
