@@ -1,18 +1,21 @@
 //! The commands that use a model, and `info`.
 
+use crate::destination::{Destination, Format};
 use crate::options::open;
-use crate::output::{Lines, check_output, note, print, progress, write_to};
+use crate::output::{Lines, note, print, progress, write_to};
 use crate::{args, learn, tables};
 use rayon::prelude::*;
 use sketchmix::io::{Batch, ReadOptions};
 use sketchmix::models::Assignment;
-use sketchmix::{Error, Guarantee, Kind, MeanScore, Model, describe, for_each_batch, load_model, with_values};
+use sketchmix::{Error, Guarantee, Kind, MeanScore, Model, Repeats, describe, for_each_batch, load_model, with_values};
 
 /// The rows that one thread formats at a time.
 const PIECE_ROWS: usize = 4096;
 
 pub fn predict(arguments: args::Predict) -> Result<(), Error> {
-    check_output(arguments.output.as_deref(), arguments.inputs.iter().chain([&arguments.model]))?;
+    Destination::file(arguments.output.as_deref(), Format::Rows)?
+        .apart_from_rows(&arguments.inputs)?
+        .apart_from([&arguments.model])?;
     let mut model = load_model(&arguments.model)?;
     if arguments.reverse {
         model = model.reversed()?;
@@ -28,7 +31,7 @@ pub fn predict(arguments: args::Predict) -> Result<(), Error> {
             "--keep {name} clashes with a column that predict writes; rename it in the input"
         )));
     }
-    let (mut source, mut incomplete) = (open(&arguments.inputs, &options)?, 0);
+    let (mut source, mut incomplete) = (open(&arguments.inputs, &options, false)?, 0);
     write_to(arguments.output.as_deref(), |out| {
         out.write_all(&Lines::header(&[&arguments.keep[..], &columns.names()].concat()))?;
         for_each_batch(&mut source, &mut progress(), |batch| {
@@ -123,9 +126,12 @@ pub fn score(arguments: args::Score) -> Result<(), Error> {
     let model = load_model(&arguments.model)?;
     let options =
         ReadOptions { columns: Some(model.all_columns()), weight: arguments.weight, ..arguments.reading.options() };
-    let mut score = MeanScore::default();
+    let (mut source, mut score) = (open(&arguments.inputs, &options, false)?, MeanScore::default());
+    if source.input_count() > 1 && arguments.repeating.repeats() == Repeats::Refuse {
+        source.take_digests(Some(&[]));
+    }
     for_each_batch(
-        &mut open(&arguments.inputs, &options)?,
+        &mut source,
         &mut progress(),
         |batch| with_values!(batch, values => score.add(&model, values, batch.weights.as_deref())),
     )?;
@@ -135,7 +141,7 @@ pub fn score(arguments: args::Score) -> Result<(), Error> {
 }
 
 pub fn sample(arguments: args::Sample, seed: u64) -> Result<(), Error> {
-    check_output(arguments.output.as_deref(), [&arguments.model])?;
+    Destination::file(arguments.output.as_deref(), Format::Rows)?.apart_from([&arguments.model])?;
     let model = load_model(&arguments.model)?;
     let (mut sampler, mut names) = (model.sampler(seed)?, model.all_columns());
     let width = names.len();
@@ -166,7 +172,7 @@ pub fn sample(arguments: args::Sample, seed: u64) -> Result<(), Error> {
 }
 
 pub fn info(arguments: args::Info) -> Result<(), Error> {
-    let sketch = match learn::merged(std::slice::from_ref(&arguments.file)) {
+    let sketch = match learn::merged(std::slice::from_ref(&arguments.file), &arguments.repeating) {
         Err(Error::File(_, cause)) if matches!(*cause, Error::Sketch(sketchmix::SketchError::NotASketch)) => {
             let model = load_model(&arguments.file)?;
             return print(if arguments.json { model.to_json() } else { tables::model(&model) });

@@ -1,6 +1,6 @@
 //! The commands and their help.
 
-use crate::options::{Decoding, Family, Planning, Private, Reading, Selection, count_range};
+use crate::options::{Decoding, Family, Planning, Private, Reading, Repeating, Selection, count_range};
 use clap::{Args, Parser, Subcommand, value_parser};
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
@@ -44,7 +44,8 @@ pub enum Command {
     #[command(after_help = "Examples:
   sketchmix sketch monday.parquet --plan plan.sketch -o monday.sketch
   sketchmix sketch year.csv.gz -k 10 --by month -o months
-  sketchmix sketch site.csv -k 5 --epsilon 1 --delta 1e-6 --bounds 0:255 -o site.sketch")]
+  sketchmix sketch late.csv --by month --append -o months
+  sketchmix sketch site.csv --columns red,green,blue -k 5 --epsilon 1 --delta 1e-6 --bounds 0:255 -o site.sketch")]
     Sketch(Sketch),
     /// Add and subtract sketches of one plan
     #[command(after_help = "Examples:
@@ -98,6 +99,8 @@ pub struct Fit {
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub refine: usize,
     #[command(flatten)]
+    pub repeating: Repeating,
+    #[command(flatten)]
     pub family: Family,
     #[command(flatten)]
     pub decoding: Decoding,
@@ -136,7 +139,7 @@ pub struct Sketch {
     #[arg(required = true, value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
     /// The largest k that will be decoded
-    #[arg(short, value_name = "K", required_unless_present = "plan")]
+    #[arg(short, value_name = "K", required_unless_present_any = ["plan", "append"])]
     pub k: Option<usize>,
     /// Use the plan of this sketch, so that the two can merge
     #[arg(long, value_name = "SKETCH", conflicts_with_all = ["Planning", "k"])]
@@ -144,12 +147,17 @@ pub struct Sketch {
     /// The sketch file, or with --by a folder
     #[arg(short, long, value_name = "PATH")]
     pub output: PathBuf,
+    /// Add the rows to the output, under its plan; an input that is already in changes nothing
+    #[arg(long, conflicts_with = "Private")]
+    pub append: bool,
     /// Write one sketch for each value of this column
     #[arg(long, value_name = "COLUMN")]
     pub by: Option<String>,
     /// Write exactly these groups and drop other rows; a private --by needs them
     #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "by")]
     pub keys: Vec<String>,
+    #[command(flatten)]
+    pub repeating: Repeating,
     #[command(flatten)]
     pub family: Family,
     #[command(flatten)]
@@ -174,6 +182,8 @@ pub struct Merge {
     /// The merged sketch, which may be one of the inputs
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
+    #[command(flatten)]
+    pub repeating: Repeating,
 }
 
 #[derive(Args)]
@@ -187,6 +197,8 @@ pub struct Decode {
     /// Write the model as JSON instead of printing a table
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub repeating: Repeating,
     #[command(flatten)]
     pub family: Family,
     #[command(flatten)]
@@ -208,18 +220,22 @@ pub struct Sweep {
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
+    pub repeating: Repeating,
+    #[command(flatten)]
     pub family: Family,
 }
 
 #[derive(Args)]
 pub struct Compare {
-    /// The earlier sketch
+    /// The earlier sketch, or a folder of them
     pub first: PathBuf,
     /// The later sketch, of other rows under the same plan
     pub second: PathBuf,
     /// The share of pairs from one distribution that is flagged
     #[arg(long, default_value_t = 0.05)]
     pub level: f64,
+    #[command(flatten)]
+    pub repeating: Repeating,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
@@ -265,6 +281,8 @@ pub struct Score {
     #[arg(long, value_name = "COLUMN")]
     pub weight: Option<String>,
     #[command(flatten)]
+    pub repeating: Repeating,
+    #[command(flatten)]
     pub reading: Reading,
 }
 
@@ -302,7 +320,7 @@ pub struct Plot {
 
 #[derive(Args)]
 pub struct Info {
-    /// A sketch or a model
+    /// A sketch, a folder of them, or a model
     pub file: PathBuf,
     /// Print JSON
     #[arg(long)]
@@ -310,4 +328,6 @@ pub struct Info {
     /// Add a sketch's origin, frequencies and mean features
     #[arg(long, requires = "json")]
     pub values: bool,
+    #[command(flatten)]
+    pub repeating: Repeating,
 }

@@ -2,16 +2,18 @@
 
 mod apply;
 mod args;
-mod groups;
+mod destination;
 mod learn;
 mod options;
 mod output;
 mod plot;
+mod sketching;
 mod tables;
 
 use args::{Cli, Command};
 use clap::{CommandFactory, Parser};
-use sketchmix::Error;
+use sketchmix::store::Problem;
+use sketchmix::{Error, SketchError, io};
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
@@ -24,12 +26,13 @@ fn main() -> ExitCode {
         // The reader has all that it wants, as with `| head`.
         Err(Error::Io(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(error) => {
-            let _ = writeln!(std::io::stderr(), "error: {error}");
+            let _ = writeln!(std::io::stderr(), "error: {error}{}", remedy(error.cause()));
             let usage = matches!(
-                error,
+                error.cause(),
                 Error::Options(_)
                     | Error::Plan(sketchmix::planner::Error::Option(_))
-                    | Error::Sketch(sketchmix::SketchError::Decay(_))
+                    | Error::Store(Problem::Unordered)
+                    | Error::Sketch(SketchError::Decay(_))
                     | Error::Privacy(sketchmix::PrivacyError::Epsilon(_) | sketchmix::PrivacyError::Delta(_))
             );
             ExitCode::from(if usage { 2 } else { 1 })
@@ -37,12 +40,24 @@ fn main() -> ExitCode {
     }
 }
 
+fn remedy(cause: &Error) -> &'static str {
+    match cause {
+        Error::Store(Problem::WouldLoseRows) => "; add to it with --append, or delete it to start again",
+        Error::Store(Problem::Repeat(_))
+        | Error::Sketch(SketchError::AlreadyRemoved)
+        | Error::Input(io::Error::Input { problem: io::Problem::Repeat { .. }, .. }) => {
+            "; give each row once, or pass --allow-repeats"
+        }
+        _ => "",
+    }
+}
+
 fn run(Cli { command, seed, .. }: Cli) -> Result<(), Error> {
     match command {
         Command::Fit(arguments) => learn::fit(arguments, seed),
-        Command::Plan(arguments) => learn::plan(arguments, seed),
-        Command::Sketch(arguments) => learn::sketch(arguments, seed),
-        Command::Merge(arguments) => learn::merge(arguments),
+        Command::Plan(arguments) => sketching::plan(arguments, seed),
+        Command::Sketch(arguments) => sketching::sketch(arguments, seed),
+        Command::Merge(arguments) => sketching::merge(arguments),
         Command::Decode(arguments) => learn::decode(arguments, seed),
         Command::Sweep(arguments) => learn::sweep(arguments, seed),
         Command::Compare(arguments) => learn::compare(arguments),

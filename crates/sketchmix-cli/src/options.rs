@@ -5,7 +5,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use sketchmix::io::{ReadOptions, Source};
 use sketchmix::nalgebra::DMatrix;
-use sketchmix::{Algorithm, Error, Kind, Layout, Learner, Privacy, RadialLaw};
+use sketchmix::{Algorithm, Error, Kind, Layout, Learner, Note, Privacy, RadialLaw, Repeats};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
@@ -46,7 +46,7 @@ pub struct Family {
     model: Kind,
     /// For gmm-known: the covariance, as a JSON matrix
     #[arg(long, value_name = "FILE")]
-    covariance: Option<PathBuf>,
+    pub covariance: Option<PathBuf>,
     /// For gllim: the columns to predict
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     targets: Vec<String>,
@@ -56,11 +56,11 @@ pub struct Family {
 }
 
 impl Family {
-    pub fn learner(self, components: usize, seed: u64) -> Result<Learner, Error> {
+    pub fn learner(&self, components: usize, seed: u64) -> Result<Learner, Error> {
         let mut learner = Learner::new(components).model(self.model).seed(seed);
         learner.plan.covariance =
-            self.covariance.map(|path| read_matrix(&path).map_err(|error| error.in_file(&path))).transpose()?;
-        (learner.targets, learner.plan.standardize) = (self.targets, self.standardize);
+            self.covariance.as_ref().map(|path| read_matrix(path).map_err(|error| error.in_file(path))).transpose()?;
+        (learner.targets, learner.plan.standardize) = (self.targets.clone(), self.standardize);
         Ok(learner)
     }
 }
@@ -105,7 +105,7 @@ pub struct Planning {
 }
 
 impl Planning {
-    pub fn apply(self, learner: &mut Learner) {
+    pub fn apply(&self, learner: &mut Learner) {
         let plan = &mut learner.plan;
         (plan.size, plan.layout, plan.law) = (self.size, self.layout, self.law.unwrap_or_default());
         (plan.scale, plan.separation) = (self.scale, self.separation);
@@ -115,7 +115,7 @@ impl Planning {
 #[derive(Args)]
 #[command(next_help_heading = "Privacy")]
 pub struct Private {
-    /// Make the sketch differentially private, for adding or removing one row
+    /// Make the sketch differentially private, for adding or removing one row [default: the budget of a private --plan]
     #[arg(long, value_name = "E", allow_negative_numbers = true)]
     pub epsilon: Option<f64>,
     /// Above 0, Gaussian noise replaces Laplace noise and is far smaller [default: 0]
@@ -133,12 +133,35 @@ pub struct Private {
 }
 
 impl Private {
-    pub fn privacy(self) -> Result<Option<Privacy>, Error> {
-        let Self { epsilon, delta, bounds, expected_rows, public_plan } = self;
-        if epsilon.is_none() && !bounds.is_empty() {
+    pub fn privacy(&self) -> Result<Option<Privacy>, Error> {
+        if self.epsilon.is_none() && !self.bounds.is_empty() {
             return Err(Error::Options("--bounds needs --epsilon, without which nothing is private".into()));
         }
-        Ok(epsilon.map(|epsilon| Privacy { epsilon, delta: delta.unwrap_or(0.0), bounds, expected_rows, public_plan }))
+        Ok(self.for_plan())
+    }
+
+    /// A plan releases nothing, so its bounds alone make it private.
+    pub fn for_plan(&self) -> Option<Privacy> {
+        (self.epsilon.is_some() || !self.bounds.is_empty()).then(|| Privacy {
+            delta: self.delta.unwrap_or(0.0),
+            bounds: self.bounds.clone(),
+            expected_rows: self.expected_rows,
+            public_plan: self.public_plan,
+            ..Privacy::for_plan(self.epsilon)
+        })
+    }
+}
+
+#[derive(Args)]
+pub struct Repeating {
+    /// Count rows again that are known to be in already
+    #[arg(long)]
+    allow_repeats: bool,
+}
+
+impl Repeating {
+    pub fn repeats(&self) -> Repeats {
+        if self.allow_repeats { Repeats::Allow } else { Repeats::Refuse }
     }
 }
 
@@ -178,6 +201,7 @@ impl Selection {
         Ok(ReadOptions {
             columns: Some(columns).filter(|columns| !columns.is_empty()),
             weight: self.weight.clone(),
+            whole_lists: self.columns.is_empty() && !self.reading.partial_lists,
             ..self.reading.options()
         })
     }
@@ -207,6 +231,18 @@ pub struct Reading {
     /// Numbers are written like 1.5
     #[arg(long)]
     decimal_point: bool,
+    /// Numbers are written like 1,400, with this mark between thousands
+    #[arg(long, value_name = "CHAR", num_args = 0..=1, default_missing_value = ",")]
+    thousands: Option<char>,
+    /// A quoted CSV cell is one cell, even if its lines look like rows
+    #[arg(long, conflicts_with = "no_quotes")]
+    quotes: bool,
+    /// Quotes are ordinary text
+    #[arg(long)]
+    no_quotes: bool,
+    /// Use the first elements of lists that are longer than a plan or model expects
+    #[arg(long)]
+    partial_lists: bool,
 }
 
 impl Reading {
@@ -218,22 +254,17 @@ impl Reading {
             header: choice(self.header, self.no_header),
             delimiter: self.delimiter,
             decimal_comma: choice(self.decimal_comma, self.decimal_point),
+            thousands: self.thousands,
+            quotes: choice(self.quotes, self.no_quotes),
+            whole_lists: !self.partial_lists,
             ..ReadOptions::default()
         }
     }
 }
 
-/// Opens the inputs, and lists the columns that the default choice left out.
-pub fn open(inputs: &[PathBuf], options: &ReadOptions) -> Result<Source, Error> {
+/// Opens the inputs, and says what became of their columns.
+pub fn open(inputs: &[PathBuf], options: &ReadOptions, is_private: bool) -> Result<Source, Error> {
     let source = Source::open(inputs, options)?;
-    if options.columns.is_none() && !source.left_out().is_empty() {
-        note(format!(
-            "left out these columns, which are text, true or false, empty or a row index: {}",
-            source.left_out().join(", ")
-        ));
-    }
-    if let Some(name) = source.columns().iter().find(|name| name.contains(char::REPLACEMENT_CHARACTER)) {
-        note(format!("the column name {name} is not valid UTF-8; save the file as UTF-8 to keep it whole"));
-    }
+    Note::on_columns(&source, is_private).iter().for_each(note);
     Ok(source)
 }

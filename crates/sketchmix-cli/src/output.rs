@@ -4,7 +4,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use sketchmix::{Error, write_file};
 use std::fmt::Display;
 use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub fn print(text: impl Display) -> Result<(), Error> {
     Ok(writeln!(std::io::stdout(), "{text}")?)
@@ -28,19 +28,6 @@ pub fn write_to(
             Ok(out.flush()?)
         }
     }
-}
-
-/// Refuses, before any long work, an output that has no folder or that would replace one of `inputs`.
-pub fn check_output<'a>(output: Option<&Path>, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<(), Error> {
-    let Some(output) = output else { return Ok(()) };
-    if let Some(folder) = output.parent().filter(|folder| *folder != "") {
-        folder.metadata().map_err(|error| Error::from(error).in_file(folder))?;
-    }
-    let existing = output.canonicalize().ok().filter(|path| path.is_file());
-    if existing.is_some() && inputs.into_iter().any(|input| input.canonicalize().ok() == existing) {
-        return Err(Error::Options(format!("the output {} is also an input, and would replace it", output.display())));
-    }
-    Ok(())
 }
 
 /// A watcher that draws a bar, if standard error is a terminal.

@@ -1,8 +1,9 @@
 //! SVG figures of a model and of a sweep.
 
 use crate::args;
+use crate::destination::{Destination, Format};
 use crate::options::open;
-use crate::output::{check_output, write_to};
+use crate::output::write_to;
 use crate::tables::number;
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
@@ -59,10 +60,6 @@ fn figure(
         area.present()
     };
     render().map_err(std::io::Error::other)?;
-    let is_other_format = |name| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(name));
-    if ["png", "jpg", "jpeg", "pdf"].into_iter().any(is_other_format) {
-        return Err(Error::Options(format!("figures are SVG, so {} should end in .svg", path.display())));
-    }
     write_to(Some(path), |file| Ok(file.write_all(svg.as_bytes())?))
 }
 
@@ -165,7 +162,7 @@ fn shown_rows(model: &Model, arguments: &args::Plot, seed: u64) -> Result<Vec<f6
         return Ok(model.sampler(seed)?.draw(SHOWN_ROWS).0);
     }
     let options = ReadOptions { columns: Some(model.all_columns()), ..arguments.reading.options() };
-    let (mut source, mut kept) = (open(&arguments.inputs, &options)?, Vec::new());
+    let (mut source, mut kept) = (open(&arguments.inputs, &options, false)?, Vec::new());
     let (width, mut stride, mut seen) = (source.columns().len(), 1, 0);
     // Every other row is dropped whenever there are too many, which thins any length of input evenly.
     while let Some(batch) = source.next_batch()? {
@@ -184,7 +181,9 @@ fn shown_rows(model: &Model, arguments: &args::Plot, seed: u64) -> Result<Vec<f6
 }
 
 pub fn model(arguments: args::Plot, seed: u64) -> Result<(), Error> {
-    check_output(Some(&arguments.output), arguments.inputs.iter().chain([&arguments.model]))?;
+    Destination::file(Some(&arguments.output), Format::Figure)?
+        .apart_from_rows(&arguments.inputs)?
+        .apart_from([&arguments.model])?;
     let model = load_model(&arguments.model)?;
     let (mut values, mut names, components) =
         (shown_rows(&model, &arguments, seed)?, model.all_columns(), Components::of(&model));

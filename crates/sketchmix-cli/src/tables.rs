@@ -76,7 +76,7 @@ pub fn model(model: &Model) -> String {
         + &if hidden > 0 { format!("\n({hidden} more columns are in the model's JSON)") } else { String::new() }
 }
 
-pub fn judgement(Fit { model, report }: &Fit) -> String {
+pub fn judgement(Fit { model, report, .. }: &Fit) -> String {
     let mut text = format!("{} with {} components from {} rows", model.kind(), model.components(), report.rows);
     if model.kind() != Kind::Pca {
         text += &format!(
@@ -128,6 +128,9 @@ pub fn facts(facts: &Value) -> String {
             Value::String(text) => text.replace(char::is_control, " "),
             Value::Array(items) if items.len() > SHOWN_COLUMNS => {
                 format!("{} and {} more", plain(&items[..SHOWN_COLUMNS].into()), items.len() - SHOWN_COLUMNS)
+            }
+            Value::Array(ranges) if ranges.iter().all(Value::is_array) => {
+                ranges.iter().map(|range| format!("{}:{}", range[0], range[1])).collect::<Vec<_>>().join(", ")
             }
             Value::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(", "),
             other => other.to_string(),

@@ -26,6 +26,13 @@ impl Values {
         }
     }
 
+    pub(crate) fn bytes(&self) -> &[u8] {
+        match self {
+            Self::F32(values) => bytemuck::cast_slice(values),
+            Self::F64(values) => bytemuck::cast_slice(values),
+        }
+    }
+
     fn len(&self) -> usize {
         match self {
             Self::F32(values) => values.len(),
@@ -45,6 +52,8 @@ pub struct Batch {
     pub weights: Option<Vec<f64>>,
     /// For each text column, one string per row.
     pub text: Vec<Vec<String>>,
+    /// The position of their input among the source's [digests](crate::Source::digests), if it takes them.
+    pub input: usize,
 }
 
 impl Batch {
@@ -60,6 +69,7 @@ impl Batch {
             },
             weights: self.weights.as_ref().map(|weights| weights[rows.clone()].to_vec()),
             text: self.text.iter().map(|column| column[rows.clone()].to_vec()).collect(),
+            input: self.input,
         }
     }
 

@@ -52,11 +52,16 @@ pub(crate) struct Schema {
     /// The names only number the columns, so they may be matched by position.
     pub is_unnamed: bool,
     pub has_rows: bool,
+    /// The names are a line of a text file that was judged, not declared, to be a header.
+    pub has_guessed_header: bool,
 }
 
 impl Schema {
     /// Renames repeats of `a` to `a.1`, `a.2`, as pandas does.
     pub fn new(mut columns: Vec<Column>, is_unnamed: bool, has_rows: bool) -> Self {
+        // pandas leaves every level of an index without a name.
+        let levels = columns.iter_mut().enumerate().take_while(|(at, column)| column.name == format!("Unnamed: {at}"));
+        levels.for_each(|(_, column)| column.kind = Kind::Index);
         let mut taken: HashSet<String> = columns.iter().map(|column| column.name.clone()).collect();
         let mut repeats = HashMap::new();
         for column in &mut columns {
@@ -72,8 +77,14 @@ impl Schema {
                 }
             };
         }
-        Self { columns, is_unnamed, has_rows }
+        Self { columns, is_unnamed, has_rows, has_guessed_header: false }
     }
+}
+
+/// For each of a table's column names, whether it is that of a row index saved by pandas or R.
+pub fn are_row_indexes(names: &[String]) -> Vec<bool> {
+    let columns = names.iter().map(|name| Column::named(name, Kind::Number)).collect();
+    Schema::new(columns, false, true).columns.iter().map(|column| column.kind == Kind::Index).collect()
 }
 
 /// Positions in one input's schema of the columns to read.
@@ -134,7 +145,10 @@ impl Selection {
         let names = Names::new(schema);
         let mut projection = names.side_columns(options)?;
         projection.values = names.find_values(&self.columns, &projection)?;
-        if options.columns.is_some() {
+        if let Some(wanted) = &options.columns {
+            names.check_list_lengths(&projection, |list| {
+                options.whole_lists || wanted.iter().any(|name| fold(name) == fold(list))
+            })?;
             return Ok(projection);
         }
         let left_out: HashSet<_> = self.left_out.iter().map(|name| fold(name)).collect();
@@ -238,6 +252,28 @@ impl<'a> Names<'a> {
             Some(at) => Err(Problem::Columns(format!("column {:?} is named twice", wanted[at]))),
             None => Ok(found),
         }
+    }
+
+    /// Refuses a list of which only the first elements are read, if it is one that `is_whole`.
+    fn check_list_lengths(&self, projection: &Projection, is_whole: impl Fn(&str) -> bool) -> Result<(), Problem> {
+        let read: HashSet<usize> = projection.values.iter().copied().collect();
+        let unused: HashSet<usize> = self.unused(projection).collect();
+        let mut start = 0;
+        for elements in self.schema.columns.chunk_by(|a, b| a.list == b.list) {
+            let (positions, length) = (start..start + elements.len(), elements.len());
+            let expected = positions.clone().take_while(|at| read.contains(at)).count();
+            start = positions.end;
+            if let Some(list) = elements[0].list.as_deref().filter(|list| is_whole(list))
+                && (1..length).contains(&expected)
+                && positions.skip(expected).all(|at| unused.contains(&at))
+            {
+                return Err(Problem::Columns(format!(
+                    "the lists in column {list:?} have {length} numbers, but {expected} are expected; \
+                     pass --partial-lists to use the first {expected}"
+                )));
+            }
+        }
+        Ok(())
     }
 
     /// Matches by position where either side has no names of its own.

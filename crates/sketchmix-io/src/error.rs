@@ -37,6 +37,14 @@ pub enum Problem {
     /// The input has more than [`MAX_COLUMNS`] columns.
     #[error("{0} columns are over the limit of {MAX_COLUMNS}; is the table transposed?")]
     TooManyColumns(u64),
+    /// The input holds, or begins with, all the rows of another.
+    #[error("its first {rows} rows repeat {}, and would count twice", earlier.as_deref().unwrap_or("an input that is already in the sketch"))]
+    Repeat {
+        /// The rows that are repeated.
+        rows: u64,
+        /// The other input, if it belongs to the same source.
+        earlier: Option<String>,
+    },
     /// A CSV line is malformed or ambiguous.
     #[error("line {line}: {reason}")]
     Line {

@@ -1,17 +1,22 @@
 //! From paths to open tables: folders, streams, compression and magic bytes.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use walkdir::{DirEntry, WalkDir};
+use walkdir::WalkDir;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::csv::CsvTable;
 use crate::npy::NpyTable;
 use crate::table::Table;
 use crate::{Error, Problem, ReadOptions};
+
+/// Enough to hold the whole of a file with a handful of rows.
+const HEAD_BYTES: u64 = 64 << 10;
 
 pub(crate) type Bytes = Box<dyn Read + Send>;
 
@@ -19,7 +24,7 @@ pub(crate) type Bytes = Box<dyn Read + Send>;
 #[derive(Clone, Debug)]
 pub(crate) struct Input {
     pub name: String,
-    path: PathBuf,
+    pub path: PathBuf,
     /// `None` for a stream.
     pub size: Option<u64>,
 }
@@ -49,12 +54,15 @@ impl Input {
 
     fn list_folder(folder: &Path) -> Result<Vec<Self>, Error> {
         let name = folder.display().to_string();
+        folder.canonicalize().iter().flat_map(|folder| folder.ancestors()).try_for_each(refuse_versioned_table)?;
         let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
         let mut inputs = Vec::new();
-        for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden_or_marker(entry)) {
+        for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden_or_marker(entry.file_name())) {
             let entry = entry.map_err(|error| Problem::Io(error.into()).in_file(&name))?;
             if entry.file_type().is_file() {
                 inputs.push(Self::file(entry.path())?);
+            } else {
+                refuse_versioned_table(entry.path())?;
             }
         }
         if inputs.is_empty() {
@@ -72,20 +80,21 @@ impl Input {
         Ok(Self { name, path: path.to_owned(), size })
     }
 
-    /// Opens the table, which adds the bytes that it takes from the input to `bytes_read`.
-    pub fn open(&self, options: &ReadOptions, bytes_read: Arc<AtomicU64>) -> Result<Box<dyn Table>, Problem> {
+    /// Opens the table, which adds the bytes that it takes from the input to `bytes_read`. A hash of its
+    /// first bytes comes with it.
+    pub fn open(&self, options: &ReadOptions, bytes_read: Arc<AtomicU64>) -> Result<(Box<dyn Table>, u64), Problem> {
         let raw: Bytes = if is_stdin(&self.path) { Box::new(io::stdin()) } else { Box::new(File::open(&self.path)?) };
-        let (magic, bytes) = peek(Box::new(Counted { raw, bytes_read }))?;
-        let ((magic, bytes), size) = match magic[..] {
+        let (head, bytes) = peek(Box::new(Counted { raw, bytes_read }))?;
+        let ((head, bytes), size) = match head[..] {
             [0x1f, 0x8b, ..] => (peek(Box::new(flate2::read::MultiGzDecoder::new(bytes)))?, None),
             // The second pattern is a skippable frame, with which pzstd begins.
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
                 (peek(Box::new(zstd::Decoder::with_buffer(BufReader::new(bytes))?))?, None)
             }
-            _ => ((magic, bytes), self.size),
+            _ => ((head, bytes), self.size),
         };
         let file = size.map(|size| Seekable { path: self.path.clone(), size });
-        open_format(&magic, bytes, file, options)
+        Ok((open_format(&head[..head.len().min(8)], bytes, file, options)?, xxh3_64(&head)))
     }
 }
 
@@ -101,15 +110,15 @@ fn open_format(
         // The fifth byte tells Parquet from a CSV whose first column is called PAR1.
         [b'P', b'A', b'R', b'1', fifth, ..] if fifth.is_ascii_control() && !fifth.is_ascii_whitespace() => match file {
             #[cfg(feature = "parquet")]
-            Some(file) => crate::arrow::open_parquet(file),
+            Some(file) => crate::arrow::open_parquet(file, options),
             #[cfg(not(feature = "parquet"))]
             Some(_) => refuse("this build lacks the parquet feature"),
             None => refuse("Parquet cannot be read from a pipe or an archive; give the file itself"),
         },
         #[cfg(feature = "arrow")]
-        b"ARROW1\0\0" => crate::arrow::open_ipc_file(bytes, file),
+        b"ARROW1\0\0" => crate::arrow::open_ipc_file(bytes, file, options),
         #[cfg(feature = "arrow")]
-        [0xff, 0xff, 0xff, 0xff, ..] => crate::arrow::open_ipc_stream(bytes),
+        [0xff, 0xff, 0xff, 0xff, ..] => crate::arrow::open_ipc_stream(bytes, options),
         #[cfg(not(feature = "arrow"))]
         b"ARROW1\0\0" | [0xff, 0xff, 0xff, 0xff, ..] => refuse("this build lacks the arrow feature"),
         [b'P', b'K', 3, 4, ..] => refuse("this is a zip archive, such as .xlsx or .npz; unpack it, or save it as CSV"),
@@ -124,17 +133,43 @@ fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-/// Follows Spark: `_SUCCESS` and `_temporary` are skipped, a partition such as `_day=1` is not.
-fn is_hidden_or_marker(entry: &DirEntry) -> bool {
-    let name = entry.file_name().to_string_lossy();
+/// Such a table keeps deleted rows in its files, and only its log says which.
+fn refuse_versioned_table(folder: &Path) -> Result<(), Error> {
+    let is_iceberg = || {
+        let mut entries = folder.join("metadata").read_dir().into_iter().flatten().flatten();
+        entries.any(|entry| entry.file_name().to_string_lossy().contains(".metadata.json"))
+    };
+    let format = match () {
+        () if folder.join("_delta_log").is_dir() => "Delta",
+        () if folder.join(".hoodie").is_dir() => "Hudi",
+        () if is_iceberg() => "Iceberg",
+        () => return Ok(()),
+    };
+    let reason = format!(
+        "this is a table in {format} format, whose files also hold deleted rows; \
+         read it with its own library or with Spark, and pass on or export the result"
+    );
+    Err(Problem::Format(reason).in_file(&folder.display().to_string()))
+}
+
+/// The files and streams that a [`Source`](crate::Source) would read for these paths, in order.
+pub fn list_inputs(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+    Ok(Input::list(paths)?.into_iter().map(|input| input.path).collect())
+}
+
+/// Whether an entry of this name is passed over when a folder is read.
+///
+/// This follows Spark: `_SUCCESS` and `_temporary` are skipped, a partition such as `_day=1` is not.
+pub fn is_hidden_or_marker(name: &OsStr) -> bool {
+    let name = name.to_string_lossy();
     name.starts_with('.') || name.starts_with('_') && !name.contains('=')
 }
 
 /// The first bytes, and a reader that still delivers them.
 fn peek(mut bytes: Bytes) -> io::Result<(Vec<u8>, Bytes)> {
-    let mut magic = Vec::new();
-    bytes.by_ref().take(8).read_to_end(&mut magic)?;
-    Ok((magic.clone(), Box::new(Cursor::new(magic).chain(bytes))))
+    let mut head = Vec::new();
+    bytes.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
+    Ok((head.clone(), Box::new(Cursor::new(head).chain(bytes))))
 }
 
 struct Counted {

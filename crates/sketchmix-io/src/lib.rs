@@ -31,6 +31,7 @@ mod arrow;
 mod batch;
 mod columns;
 mod csv;
+mod digest;
 mod error;
 mod input;
 mod npy;
@@ -41,7 +42,9 @@ mod source;
 mod table;
 
 pub use batch::{Batch, Values};
-pub use columns::MAX_COLUMNS;
+pub use columns::{MAX_COLUMNS, are_row_indexes};
+pub use digest::Digest;
 pub use error::{Error, Place, Problem};
+pub use input::{is_hidden_or_marker, list_inputs};
 pub use options::ReadOptions;
 pub use source::Source;

@@ -49,6 +49,27 @@ impl Data {
     }
 }
 
+/// The header and its length. NumPy also reads `=f8` and Python 2's `3L`, which npyz does not.
+fn read_header(bytes: &mut Bytes) -> Result<(NpyHeader, u64), Problem> {
+    let mut header = Vec::new();
+    bytes.by_ref().take(8).read_to_end(&mut header)?;
+    let mut length = [0; 4];
+    let length_bytes = &mut length[..if header.get(6) == Some(&1) { 2 } else { 4 }];
+    bytes.read_exact(length_bytes).map_err(Problem::damaged)?;
+    header.extend_from_slice(length_bytes);
+    let text = header.len();
+    bytes.by_ref().take(u32::from_le_bytes(length).into()).read_to_end(&mut header)?;
+    for at in text + 1..header.len() {
+        header[at] = match header[at - 1..] {
+            [b'0'..=b'9', b'L', ..] => b' ',
+            [b'\'' | b'"', b'=', ..] if cfg!(target_endian = "big") => b'>',
+            [b'\'' | b'"', b'=', ..] => b'<',
+            _ => header[at],
+        };
+    }
+    Ok((contain_panic(|| NpyHeader::from_reader(&header[..]).map_err(Problem::damaged))?, header.len() as u64))
+}
+
 fn cut_short() -> Problem {
     Problem::damaged("it has fewer rows than its header says")
 }
@@ -131,9 +152,7 @@ impl Block {
 
 impl NpyTable {
     pub fn open(mut bytes: Bytes, file: Option<Seekable>) -> Result<Self, Problem> {
-        let mut counted = bytes.by_ref().take(u64::MAX);
-        let header = contain_panic(|| NpyHeader::from_reader(&mut counted).map_err(Problem::damaged))?;
-        let start = u64::MAX - counted.limit();
+        let (header, start) = read_header(&mut bytes)?;
         let element = Element::new(&header.dtype())?;
         let (rows, width) = match *header.shape() {
             [0] => (0, 0),
@@ -197,7 +216,7 @@ impl NpyTable {
         if is_verbatim {
             let values =
                 if size == 4 { Values::F32(self.read_raw(range)?) } else { Values::F64(self.read_raw(range)?) };
-            return Ok(Batch { rows, values, weights: None, text: Vec::new() });
+            return Ok(Batch { rows, values, weights: None, text: Vec::new(), input: 0 });
         }
         let (row_step, column_step) = if self.is_fortran { (size, rows * size) } else { (width * size, size) };
         let block = Block { bytes: self.read_raw(range)?, size, rows, row_step, column_step };
@@ -216,6 +235,7 @@ impl NpyTable {
                 },
                 weights: projection.weight.map(|column| doubles(&[column])),
                 text: projection.text.iter().map(|&column| block.gather(&[column], text)).collect(),
+                input: 0,
             }
         }))
     }

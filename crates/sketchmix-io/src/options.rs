@@ -20,6 +20,12 @@ pub struct ReadOptions {
     pub delimiter: Option<u8>,
     /// Whether CSV numbers have a decimal comma. `None` detects it.
     pub decimal_comma: Option<bool>,
+    /// The mark between thousands in CSV numbers. Without it, such a number is an error.
+    pub thousands: Option<char>,
+    /// Whether CSV quotes enclose cells. `None` takes them to, but refuses a cell whose lines look like rows.
+    pub quotes: Option<bool>,
+    /// Refuses a list that goes on past the elements in `columns`, as suits the columns of a plan or a model.
+    pub whole_lists: bool,
 }
 
 impl ReadOptions {

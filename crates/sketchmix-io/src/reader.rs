@@ -12,6 +12,8 @@ use crate::{Batch, Error, Place, Problem, ReadOptions};
 pub(crate) struct Reader {
     pub name: String,
     pub projection: Projection,
+    /// A hash of the input's first bytes.
+    pub head_hash: u64,
     table: Box<dyn Table>,
     size: Option<u64>,
     bytes_read: Arc<AtomicU64>,
@@ -24,6 +26,7 @@ impl Reader {
         Self {
             name: name.to_owned(),
             projection: Projection::default(),
+            head_hash: 0,
             table,
             size: None,
             bytes_read: Arc::default(),
@@ -34,8 +37,9 @@ impl Reader {
 
     pub fn open(input: &Input, options: &ReadOptions) -> Result<Self, Error> {
         let bytes_read = Arc::<AtomicU64>::default();
-        let table = input.open(options, bytes_read.clone()).map_err(|problem| problem.in_file(&input.name))?;
-        Ok(Self { size: input.size, bytes_read, ..Self::new(&input.name, table, options) })
+        let (table, head_hash) =
+            input.open(options, bytes_read.clone()).map_err(|problem| problem.in_file(&input.name))?;
+        Ok(Self { size: input.size, bytes_read, head_hash, ..Self::new(&input.name, table, options) })
     }
 
     /// Aims the reader at the chosen columns. An empty shard need not have them.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use crate::columns::{Kind, Names, Schema, Selection};
+use crate::digest::{Digest, Digester};
 use crate::input::Input;
 use crate::reader::Reader;
 use crate::table::Tally;
@@ -18,6 +19,8 @@ pub struct Source {
     next_input: usize,
     bytes_finished: u64,
     watches: BTreeMap<String, Watch>,
+    has_guessed_header: bool,
+    digester: Option<Digester>,
 }
 
 /// What a column that was left out has held so far.
@@ -63,7 +66,7 @@ impl Source {
         options: &ReadOptions,
     ) -> Result<Self, Error> {
         const NAME: &str = "the table";
-        let table = crate::arrow::open_stream(reader).map_err(|problem| problem.in_file(NAME))?;
+        let table = crate::arrow::open_stream(reader, options).map_err(|problem| problem.in_file(NAME))?;
         let schema = table.schema().clone();
         Self::starting_with(Reader::new(NAME, table, options), &schema, options)
     }
@@ -78,6 +81,8 @@ impl Source {
             next_input: 0,
             bytes_finished: 0,
             watches: BTreeMap::new(),
+            has_guessed_header: schema.has_guessed_header,
+            digester: None,
         })
     }
 
@@ -96,6 +101,35 @@ impl Source {
         self.options.columns.is_none()
     }
 
+    /// Whether the names of the columns come from a line that was only judged to be a header.
+    pub fn guessed_names(&self) -> bool {
+        self.chose_columns() && self.has_guessed_header
+    }
+
+    /// The number of files and streams. Record batches in memory count as none.
+    pub fn input_count(&self) -> usize {
+        self.inputs.len()
+    }
+
+    /// Takes a [`Digest`] of each file or stream. Call it before reading.
+    ///
+    /// Unless `known` is `None`, an input is refused if it repeats an earlier one, or begins with
+    /// an earlier or `known` one and goes on.
+    pub fn take_digests(&mut self, known: Option<&[Digest]>) {
+        self.digester = (!self.inputs.is_empty()).then(|| Digester::new(known));
+    }
+
+    /// The digests of the inputs that have been read to their end, numbered as by [`Batch::input`].
+    pub fn digests(&self) -> &[Digest] {
+        self.digester.as_ref().map_or(&[], |digester| &digester.finished)
+    }
+
+    /// Opens a further input, which may need the chosen columns to make sense of its own.
+    fn open_later(&self, input: &Input) -> Result<Reader, Error> {
+        let expecting = ReadOptions { columns: Some(self.selection.columns.clone()), ..self.options.clone() };
+        Reader::open(input, &expecting)?.select(&self.selection, &self.options)
+    }
+
     /// The next rows, a few megabytes of them, or `None` after the last. An error ends the source.
     pub fn next_batch(&mut self) -> Result<Option<Batch>, Error> {
         self.advance().inspect_err(|_| {
@@ -106,7 +140,11 @@ impl Source {
 
     fn advance(&mut self) -> Result<Option<Batch>, Error> {
         while let Some(reader) = &mut self.current {
-            if let Some(chunk) = reader.next_chunk()? {
+            if let Some(mut chunk) = reader.next_chunk()? {
+                if let Some(digester) = &mut self.digester {
+                    digester.add(&chunk.batch).map_err(|problem| problem.in_file(&reader.name))?;
+                    chunk.batch.input = digester.finished.len();
+                }
                 for (&column, tally) in reader.projection.watched.iter().zip(&chunk.tallies) {
                     let watch = self.watches.entry(reader.schema().columns[column].name.clone()).or_default();
                     watch.tally.add(tally, 0);
@@ -119,10 +157,13 @@ impl Source {
                 self.refuse_lost_columns(|tally| tally.words == 0)?;
                 return Ok(Some(chunk.batch));
             }
+            if let Some(digester) = &mut self.digester {
+                digester.finish(&reader.name, reader.head_hash).map_err(|problem| problem.in_file(&reader.name))?;
+            }
             self.bytes_finished += reader.bytes_done();
             self.current = None;
             if let Some(input) = self.inputs.get(self.next_input) {
-                self.current = Some(Reader::open(input, &self.options)?.select(&self.selection, &self.options)?);
+                self.current = Some(self.open_later(input)?);
                 self.next_input += 1;
             }
         }
@@ -155,8 +196,7 @@ impl Source {
     /// The result is deterministic and does not disturb [`next_batch`](Self::next_batch). Formats
     /// that cannot seek, such as compressed CSV, take a full pass.
     pub fn sample(&self, rows: usize) -> Result<Option<Vec<Batch>>, Error> {
-        let open = |input: &Input| Reader::open(input, &self.options)?.select(&self.selection, &self.options);
-        self.is_rereadable().then(|| sample::sample(&self.inputs, open, rows)).transpose()
+        self.is_rereadable().then(|| sample::sample(&self.inputs, |input| self.open_later(input), rows)).transpose()
     }
 
     /// The bytes done and, unless an input is a stream, the bytes in all. Both count bytes as

@@ -35,6 +35,11 @@ pub enum Error {
     Epsilon(f64),
     #[error("delta is {0}, but must be 0, or between 1e-100 and 0.1")]
     Delta(f64),
+    #[error(
+        "the plan allows at most epsilon {} and delta {:?}, but epsilon {} and delta {:?} were asked for",
+        allowed.0, allowed.1, asked.0, asked.1
+    )]
+    OverBudget { asked: (f64, f64), allowed: (f64, f64) },
     #[error("a private sketch takes at most 64 columns under a projecting plan, and 2^36 rows")]
     TooLarge,
     #[error("the operating system gave no entropy: {0}")]

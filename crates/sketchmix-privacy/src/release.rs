@@ -5,7 +5,7 @@ use crate::{Budget, Error, Noise};
 use rand::{RngExt, SeedableRng, rngs::SysRng};
 use rand_chacha::ChaCha20Rng;
 use sketchmix_simd::Real;
-use sketchmix_sketch::{Moments, Release, Sketch, Sketcher};
+use sketchmix_sketch::{Moments, Release, Sketch, Sketcher, Sums};
 use std::fmt;
 use std::sync::Arc;
 
@@ -15,22 +15,37 @@ const MOST_ROWS: u64 = 1 << 36;
 /// Exact sums of private rows, which can be read only with noise.
 pub struct PrivateSketcher {
     sketcher: Arc<Sketcher>,
+    /// The plan with its terms, under which no exact sums may be kept.
+    plan: Arc<Sketch>,
     exact: Sketch,
     budget: Budget,
 }
 
 impl PrivateSketcher {
     /// Starts an empty sketch under the plan of `plan`, which the caller vouches is public.
+    /// The budget may not exceed that of the plan's terms.
     pub fn new(plan: &Sketch, budget: Budget) -> Result<Self, Error> {
         if plan.plan().moment_basis().is_some() {
             return Err(Error::TooLarge);
         }
-        Ok(Self { sketcher: Arc::new(Sketcher::new(plan).on_grid()), exact: plan.emptied(), budget })
+        let asked = (budget.epsilon, budget.delta);
+        if let Some(allowed) = plan.terms().and_then(|terms| terms.budget)
+            && (asked.0 > allowed.0 || asked.1 > allowed.1)
+        {
+            return Err(Error::OverBudget { asked, allowed });
+        }
+        let exact = Sketch::new(plan.plan().clone())?;
+        Ok(Self { sketcher: Arc::new(Sketcher::new(&exact).on_grid()), plan: Arc::new(plan.emptied()), exact, budget })
     }
 
     /// Another empty sketch with the same plan and budget, for other rows.
     pub fn sibling(&self) -> Self {
-        Self { sketcher: Arc::clone(&self.sketcher), exact: self.exact.emptied(), budget: self.budget }
+        Self {
+            sketcher: Arc::clone(&self.sketcher),
+            plan: Arc::clone(&self.plan),
+            exact: self.exact.emptied(),
+            budget: self.budget,
+        }
     }
 
     /// Adds row-major `values`. Rows with a missing value are dropped without a record.
@@ -69,13 +84,13 @@ impl PrivateSketcher {
             }
         }
         moments.squares = moments.cross.diagonal();
-        Ok(self.exact.with_noise(release, |sums| {
-            for feature in &mut sums.features {
-                (feature.re, feature.im) = (noisy(feature.re, 1.0, on_features), noisy(feature.im, 1.0, on_features));
-            }
-            (sums.squared_weight, sums.skipped, sums.lifting) = (moments.weight, 0, None);
-            sums.shells = [(0, moments)].into();
-        }))
+        let mut features = self.exact.sums().features.clone();
+        for feature in &mut features {
+            (feature.re, feature.im) = (noisy(feature.re, 1.0, on_features), noisy(feature.im, 1.0, on_features));
+        }
+        let (squared_weight, shells) = (moments.weight, [(0, moments)].into());
+        let sums = Sums { features, shells, lifting: None, squared_weight, skipped: 0, is_decayed: false };
+        Ok(self.plan.released(sums, release))
     }
 }
 

@@ -20,6 +20,10 @@ pub enum Error {
     DifferentPlans(String),
     #[error("cannot subtract rows that the sketch does not hold: {0}")]
     NotContained(&'static str),
+    #[error("the sketches hold some of the same rows, which would count twice")]
+    Repeat,
+    #[error("these rows have been subtracted already")]
+    AlreadyRemoved,
     #[error("the decay is {0}, but must be above 0 and at most 1")]
     Decay(f64),
     #[error("the merged sketch would count more than 2^64 rows")]

@@ -1,6 +1,7 @@
 //! The sketch file: a fixed header, tagged sections and a checksum. `docs/format.md` is the reference.
 
-use crate::{Error, Moments, Release, Sketch, Sums};
+use crate::ledger::Ledger;
+use crate::{Error, Moments, Part, Release, Sketch, Sums, Terms};
 use atomic_write_file::AtomicWriteFile;
 use nalgebra::{DMatrix, DVector};
 use num_complex::Complex64;
@@ -76,6 +77,15 @@ impl Sketch {
                 out.reals([&release.epsilon, &release.delta, &release.feature_variance, &release.moment_variance]);
             });
         }
+        if let Some(terms) = self.terms.as_ref().filter(|&terms| Some(terms) != Terms::implied(self).as_ref()) {
+            let ranges = [terms.budget.unwrap_or((0.0, 0.0))].into_iter().chain(terms.bounds.iter().copied());
+            body.section(b"TERM", |out| ranges.for_each(|(first, second)| out.reals([&first, &second])));
+        }
+        let is_implied = self.ledger.len() == 1 && self.parts().eq(self.as_part());
+        if !(self.ledger.is_empty() || is_implied) {
+            let entry = |(part, &is_held): (&Part, &bool)| [part.rows, part.hash, part.group, is_held.into()];
+            body.section(b"part", |out| out.integers(self.ledger.iter().flat_map(entry)));
+        }
         let length = (HEADER_BYTES + body.0.len() + CHECKSUM_BYTES) as u64;
         let header = [&MAGIC[..], &FORMAT_VERSION.to_le_bytes(), &length.to_le_bytes()].concat();
         [&header[..], &checksum(&header), &body.0, &checksum(&body.0)].concat()
@@ -96,7 +106,7 @@ impl Sketch {
         let features = parts.chunks_exact(2).map(|part| Complex64::new(part[0], part[1])).collect();
         let mut sums =
             Sums { features, shells: BTreeMap::new(), lifting: None, squared_weight, skipped, is_decayed: false };
-        let mut releases = Vec::new();
+        let (mut releases, mut terms, mut ledger) = (Vec::new(), None, Ledger::new());
         while !body.0.is_empty() {
             let (tag, mut section) = body.any_section()?;
             match &tag {
@@ -118,11 +128,23 @@ impl Sketch {
                     feature_variance: section.real()?.abs(),
                     moment_variance: section.real()?.abs(),
                 }),
+                b"TERM" => terms = Some(read_terms(section, &plan)?),
+                b"part" => {
+                    while !section.0.is_empty() {
+                        let part =
+                            Part { rows: section.integer()?, hash: section.integer()?, group: section.integer()? };
+                        ledger.insert(part, section.integer()? != 0);
+                    }
+                }
                 // As in PNG, a lower-case tag marks a section that readers may ignore.
                 _ => require(tag[0].is_ascii_lowercase(), "it has a section that needs a newer sketchmix")?,
             }
         }
-        Ok(Self { plan: Arc::new(plan), sums, releases })
+        let mut sketch = Self { plan: Arc::new(plan), sums, releases, terms: None, ledger };
+        let is_exact = sketch.releases.is_empty() && !sketch.is_empty();
+        require(terms.is_none() || !is_exact, "it has exact sums under a private plan")?;
+        sketch.terms = terms.or_else(|| Terms::implied(&sketch));
+        Ok(sketch)
     }
 }
 
@@ -195,6 +217,14 @@ fn read_plan(mut section: Reader) -> Result<Plan, Error> {
         frequencies: Frequencies { first: section.matrix()?, second: section.matrix()?, dense: section.matrix()? },
         lifting: if section.0.is_empty() { DMatrix::zeros(0, 0) } else { section.matrix()? },
     })
+}
+
+fn read_terms(mut section: Reader, plan: &Plan) -> Result<Terms, Error> {
+    let budget = Some((section.real()?, section.real()?)).filter(|(epsilon, _)| *epsilon > 0.0);
+    let count = if section.0.is_empty() { 0 } else { plan.columns.len() };
+    let bounds: Vec<_> = section.reals(2 * count)?.chunks_exact(2).map(|range| (range[0], range[1])).collect();
+    require(bounds.iter().all(|(low, high)| low < high), "its bounds are not ranges")?;
+    Ok(Terms { budget, bounds })
 }
 
 fn read_moments(mut section: Reader, plan: &Plan) -> Result<Moments, Error> {

@@ -1,6 +1,7 @@
 //! A sketch and its algebra.
 
-use crate::{Error, Moments, Sums};
+use crate::ledger::Ledger;
+use crate::{Error, Moments, Sums, Terms};
 use num_complex::Complex64;
 use sketchmix_frequencies::Plan;
 use std::sync::Arc;
@@ -21,23 +22,53 @@ pub struct Release {
 }
 
 /// A summary of any number of rows, in a size set by its plan.
-#[derive(Clone, Debug, PartialEq)]
+///
+/// Two sketches are equal if their plans, sums and noise are, whatever they know of their inputs.
+#[derive(Clone, Debug)]
 pub struct Sketch {
     pub(crate) plan: Arc<Plan>,
     pub(crate) sums: Sums,
     pub(crate) releases: Vec<Release>,
+    pub(crate) terms: Option<Terms>,
+    pub(crate) ledger: Ledger,
+}
+
+impl PartialEq for Sketch {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.plan, &self.sums, &self.releases, &self.terms)
+            == (&other.plan, &other.sums, &other.releases, &other.terms)
+    }
 }
 
 impl Sketch {
     /// The sketch of no rows.
     pub fn new(plan: Plan) -> Result<Self, Error> {
         plan.validate()?;
-        Ok(Self { sums: Sums::zero(&plan), plan: Arc::new(plan), releases: Vec::new() })
+        Ok(Self::empty(Arc::new(plan), None))
     }
 
-    /// The sketch of no rows under this sketch's plan.
+    fn empty(plan: Arc<Plan>, terms: Option<Terms>) -> Self {
+        Self { sums: Sums::zero(&plan), plan, releases: Vec::new(), terms, ledger: Ledger::new() }
+    }
+
+    /// The sketch of no rows under this sketch's plan and terms.
     pub fn emptied(&self) -> Self {
-        Self { plan: Arc::clone(&self.plan), sums: Sums::zero(&self.plan), releases: Vec::new() }
+        Self::empty(Arc::clone(&self.plan), self.terms.clone())
+    }
+
+    /// The sketch of no rows under this sketch's plan, made private by `terms`.
+    pub fn emptied_with(&self, terms: Terms) -> Self {
+        Self::empty(Arc::clone(&self.plan), Terms::joined(self.terms.as_ref(), Some(&terms)))
+    }
+
+    /// The conditions on sketches made under this one's plan, if it is private.
+    pub fn terms(&self) -> Option<&Terms> {
+        self.terms.as_ref()
+    }
+
+    /// Whether it has seen no row, complete or not, and so is only a plan.
+    pub fn is_empty(&self) -> bool {
+        self.rows() == 0 && self.sums.skipped == 0
     }
 
     /// The plan.
@@ -48,6 +79,13 @@ impl Sketch {
     /// The raw sums.
     pub fn sums(&self) -> &Sums {
         &self.sums
+    }
+
+    /// The memory that the sums take once there are rows, not counting far ones.
+    pub fn bytes_of_sums(&self) -> usize {
+        let (plan, width) = (self.plan(), self.plan.columns.len());
+        let moments = width * (2 + plan.moment_basis().map_or(width, |basis| basis.ncols()));
+        size_of::<f64>() * (2 * plan.frequencies.size() + moments + 2 * plan.lifting.ncols() * (width + 1))
     }
 
     /// The number of rows of positive weight. It is noisy in a private sketch.
@@ -84,11 +122,21 @@ impl Sketch {
         &self.releases
     }
 
-    /// Replaces the sums by noisy ones of the same shape, and records the draw.
-    pub fn with_noise(mut self, release: Release, perturb: impl FnOnce(&mut Sums)) -> Self {
-        perturb(&mut self.sums);
-        self.releases.push(release);
-        self
+    /// The private sketch of these noisy `sums`, under this sketch's plan. Only sketchmix-privacy can vouch for them.
+    #[doc(hidden)]
+    pub fn released(&self, sums: Sums, release: Release) -> Self {
+        let mut sketch = Self { sums, releases: vec![release], ..self.emptied() };
+        let implied = Terms::implied(&sketch);
+        if sketch.terms.as_ref().is_none_or(|terms| terms.budget.is_none()) {
+            sketch.terms = Terms::joined(sketch.terms.as_ref(), implied.as_ref());
+        }
+        sketch
+    }
+
+    /// Fails unless exact rows may be added, which a private sketch or plan forbids.
+    pub fn check_plain(&self) -> Result<(), Error> {
+        let reason = "exact rows cannot be added to a private sketch or plan; sketch them under it, and merge";
+        if self.terms.is_some() { Err(Error::Privacy(reason)) } else { Ok(()) }
     }
 
     /// Fails unless the two sketches share a plan.
@@ -99,11 +147,11 @@ impl Sketch {
         Err(Error::DifferentPlans(self.plan.difference(&other.plan).unwrap_or_default()))
     }
 
-    /// Adds the other sketch's rows.
+    /// Adds the other sketch's rows, even if [`Sketch::check_new`] knows them for a repeat.
     pub fn merge(&mut self, other: &Self) -> Result<(), Error> {
         self.check_plan(other)?;
-        let exact = |sketch: &Self| sketch.releases.is_empty() && (sketch.rows() > 0 || sketch.sums.skipped > 0);
-        if exact(self) && !other.releases.is_empty() || exact(other) && !self.releases.is_empty() {
+        let exact = |sketch: &Self| sketch.terms.is_none() && !sketch.is_empty();
+        if exact(self) && other.terms.is_some() || exact(other) && self.terms.is_some() {
             return Err(Error::Privacy("a private sketch cannot merge with a plain one, whose rows have no guarantee"));
         }
         if other.releases.iter().any(|release| self.holds(release)) {
@@ -112,6 +160,8 @@ impl Sketch {
         self.rows().checked_add(other.rows()).ok_or(Error::TooManyRows)?;
         self.sums.add(&other.sums);
         self.releases.extend_from_slice(&other.releases);
+        self.terms = Terms::joined(self.terms.as_ref(), other.terms.as_ref());
+        other.ledger.iter().for_each(|(&part, &is_held)| *self.ledger.entry(part).or_default() |= is_held);
         Ok(())
     }
 
@@ -122,6 +172,10 @@ impl Sketch {
             return Err(Error::Privacy("private sketches cannot be subtracted; merge the ones to keep instead"));
         }
         self.sums = self.sums.minus(&other.sums)?;
+        self.ledger.extend(other.parts().map(|part| (part, false)));
+        if self.is_empty() {
+            self.ledger.clear();
+        }
         Ok(())
     }
 

@@ -53,9 +53,7 @@ impl Sketcher {
         {
             return Err(Error::DifferentPlans(part));
         }
-        if !sketch.releases.is_empty() {
-            return Err(Error::Privacy("rows cannot be added to a private sketch; sketch them privately and merge"));
-        }
+        sketch.check_plain()?;
         let columns = self.plan.columns.len();
         if !values.len().is_multiple_of(columns) {
             return Err(Error::Shape { values: values.len(), columns });

@@ -7,7 +7,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use sketchmix_frequencies::{Frequencies, Law, Layout, Plan};
 use sketchmix_simd::{Isa, Real};
-use sketchmix_sketch::{Error, Sketch, Sketcher};
+use sketchmix_sketch::{Error, Part, Sketch, Sketcher, Terms};
 
 /// Past 40 columns the plan projects, and past 64 it keeps only some moments.
 fn empty(width: usize, size: usize, layout: Layout) -> Sketch {
@@ -197,4 +197,40 @@ fn decay_weighs_older_rows_less() {
     assert!(gap(&sketch.values(), &weighted.values()) < 1e-6 && sketch.effective_rows() == weighted.effective_rows());
     let mut stored = Sketch::from_bytes(&sketch.to_bytes()).unwrap();
     assert!(stored.subtract(&sketched(&plan, &[1.0], None)).unwrap_err().to_string().contains("decay"));
+}
+
+#[test]
+fn parts_tell_repeats_from_new_rows() {
+    let plan = empty(1, 64, Layout::Product);
+    let [first, second, third] = [1, 2, 3].map(|seed| {
+        let mut sketch = sketched(&plan, &uniform(100, seed), None);
+        sketch.record(Part::new(100, seed, None));
+        sketch
+    });
+    let mut window = first.clone();
+    window.merge(&second).unwrap();
+    window = Sketch::from_bytes(&window.to_bytes()).unwrap();
+    assert!(window.holds_all(&second) && !second.holds_all(&window) && window.check_new(&third).is_ok());
+    assert!(matches!(window.check_new(&second), Err(Error::Repeat)));
+
+    let mut grown = second.clone();
+    grown.merge(&third).unwrap();
+    assert!(matches!(window.check_removable(&grown), Err(Error::NotContained(_))));
+    window.subtract(&first).unwrap();
+    assert!(matches!(window.check_removable(&first), Err(Error::AlreadyRemoved)) && window.check_new(&first).is_ok());
+
+    // Sums identify a sketch that knows no inputs, unless they are few enough to agree by chance.
+    let stored = |rows| sketched(&plan, &uniform(rows, 1), None).recognisable();
+    assert!(stored(100).check_new(&first).is_err() && first.check_new(&stored(100)).is_err());
+    assert!(stored(2).check_new(&stored(2)).is_ok());
+}
+
+#[test]
+fn no_exact_rows_join_a_private_plan() {
+    let open = empty(1, 64, Layout::Product);
+    let terms = Terms { budget: Some((1.0, 1e-6)), bounds: vec![(-3.0, 3.0)] };
+    let mut plan = Sketch::from_bytes(&open.emptied_with(terms.clone()).to_bytes()).unwrap().emptied();
+    assert_eq!((plan.terms(), plan.fingerprint()), (Some(&terms), open.fingerprint()));
+    assert!(matches!(Sketcher::new(&open).add(&mut plan, &[1.0], None), Err(Error::Privacy(_))));
+    assert!(matches!(plan.merge(&sketched(&open, &[1.0], None)), Err(Error::Privacy(_))));
 }

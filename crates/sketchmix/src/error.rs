@@ -1,5 +1,6 @@
 //! The facade's one error type.
 
+use sketchmix_store::Problem;
 use std::path::{Path, PathBuf};
 
 /// Why an operation failed. Each message names the cause and, where there is one, the remedy.
@@ -24,6 +25,9 @@ pub enum Error {
     /// A private sketch could not be made.
     #[error(transparent)]
     Privacy(#[from] sketchmix_privacy::Error),
+    /// A stored sketch could not be read or replaced safely.
+    #[error(transparent)]
+    Store(Problem),
     /// Rows could not be read.
     #[cfg(feature = "files")]
     #[error(transparent)]
@@ -39,7 +43,26 @@ pub enum Error {
     Interrupted,
 }
 
+impl From<sketchmix_store::Error> for Error {
+    fn from(sketchmix_store::Error { path, problem }: sketchmix_store::Error) -> Self {
+        match problem {
+            Problem::Io(error) => Self::Io(error),
+            Problem::Sketch(error) => Self::Sketch(error),
+            problem => Self::Store(problem),
+        }
+        .in_file(&path)
+    }
+}
+
 impl Error {
+    /// The error without the name of its file.
+    pub fn cause(&self) -> &Self {
+        match self {
+            Self::File(_, cause) => cause.cause(),
+            cause => cause,
+        }
+    }
+
     /// Names the file that the error concerns.
     pub fn in_file(self, path: &Path) -> Self {
         Self::File(path.into(), Box::new(self))

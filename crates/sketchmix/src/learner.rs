@@ -1,13 +1,14 @@
 //! The options of a job, and its steps on rows in memory.
 
 use crate::decode::Decoding;
-use crate::refine::Refiner;
+use crate::refine::{Refiner, private_refinement};
 use crate::stream::Accumulator;
 use crate::{Error, Fit, Privacy, Rows};
 use sketchmix_models::Kind;
 use sketchmix_planner::{Pilot, PlanOptions};
 use sketchmix_simd::Real;
 use sketchmix_sketch::Sketch;
+use sketchmix_store::Repeats;
 
 /// How a sketch is decoded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -40,8 +41,10 @@ pub struct Learner {
     pub targets: Vec<String>,
     /// Passes of Lloyd or EM that [`Learner::fit`] makes over the rows after decoding.
     pub refine: usize,
-    /// Makes every sketch differentially private.
+    /// Makes every sketch differentially private. A private plan does so too, with its own budget.
     pub privacy: Option<Privacy>,
+    /// Whether a file may repeat the rows of another.
+    pub repeats: Repeats,
 }
 
 impl Learner {
@@ -74,7 +77,7 @@ impl Learner {
         self.plan_with(rows.names(), || Ok(Pilot::new(rows.width, &[(&rows.values, rows.weights)], self.plan.seed)))
     }
 
-    /// The sketch of these rows, under the plan of `plan` or else under their own.
+    /// The sketch of these rows, under the plan of `plan` or else under their own. It is private if that plan is.
     pub fn sketch<T: Real>(&self, rows: &Rows<T>, plan: Option<&Sketch>) -> Result<Sketch, Error> {
         let plan = plan.map_or_else(|| self.plan(rows), |plan| Ok(plan.emptied()))?;
         let mut accumulator = Accumulator::new(self, &plan)?;
@@ -88,12 +91,13 @@ impl Learner {
         rayon::scope(|_| Decoding::new(self, sketch, self.plan.components)?.fit(self.plan.components))
     }
 
-    /// Improves a fit by this learner's passes of Lloyd or EM over the rows.
+    /// Improves a fit by this learner's passes of Lloyd or EM over the rows. A private fit is refused.
     pub fn refined<T: Real>(&self, mut fit: Fit, rows: &Rows<T>) -> Result<Fit, Error> {
-        // A regression orders its columns its own way, so unnamed ones are named first.
-        let rows = Rows { values: rows.values[..].into(), names: Some(rows.names()), ..*rows };
+        // A regression orders its columns its own way, so the rows first take the sketch's names.
+        let (width, names) = (fit.columns.len(), Some(fit.columns.clone()));
+        let rows = Rows { values: rows.select(&fit.columns)?, width, names, weights: rows.weights };
         for _ in 0..self.refine {
-            let mut refiner = Refiner::new(&fit.model)?;
+            let mut refiner = Refiner::new(&fit)?;
             refiner.add(&rows.select(&fit.model.all_columns())?, rows.weights);
             refiner.finish(&mut fit)?;
         }
@@ -106,18 +110,17 @@ impl Learner {
         columns: Vec<String>,
         pilot: impl FnOnce() -> Result<Pilot, Error>,
     ) -> Result<Sketch, Error> {
-        let plan = match &self.privacy {
-            Some(privacy) => privacy.plan(columns, &self.plan)?,
-            None => sketchmix_planner::plan(columns, &pilot()?, &self.plan)?,
-        };
-        Ok(Sketch::new(plan)?)
+        match &self.privacy {
+            Some(privacy) => privacy.plan(columns, &self.plan),
+            None => Ok(Sketch::new(sketchmix_planner::plan(columns, &pilot()?, &self.plan)?)?),
+        }
     }
 
     /// Refuses a fit that would fail, before any row is read.
     pub fn check_fit(&self, columns: &[String]) -> Result<(), Error> {
         self.plan.check(columns.len())?;
         if self.refine > 0 && self.privacy.is_some() {
-            return Err(Error::Options("--refine reads the rows without noise, so it cannot be private".into()));
+            return Err(private_refinement());
         }
         if self.refine > 0 && matches!(self.plan.model, Kind::Stable | Kind::Pca) {
             return Err(Error::Options(format!(

@@ -38,10 +38,14 @@
 //!
 //! Work runs on the current rayon pool. Results do not depend on its size.
 
+#[cfg(feature = "files")]
+mod addition;
 mod compare;
 mod decode;
 mod error;
 mod fit;
+#[cfg(feature = "files")]
+mod groups;
 mod learner;
 mod privacy;
 mod refine;
@@ -53,6 +57,8 @@ mod storage;
 mod stream;
 mod sweep;
 
+#[cfg(feature = "files")]
+pub use addition::Addition;
 pub use compare::{ColumnChange, Comparison, compare};
 pub use error::Error;
 pub use fit::{Fit, Note, Report};
@@ -71,11 +77,12 @@ pub use sketchmix_models::{Fitted, Kind, Model, NO_LABEL};
 pub use sketchmix_planner::RadialLaw;
 pub use sketchmix_privacy::{Error as PrivacyError, Guarantee};
 pub use sketchmix_simd::Real;
-pub use sketchmix_sketch::{Error as SketchError, Sketch, Sketcher};
+pub use sketchmix_sketch::{Error as SketchError, Sketch, Sketcher, Terms};
+pub use sketchmix_store::Repeats;
 
 #[cfg(feature = "files")]
 pub use sketchmix_io as io;
 pub use {
     nalgebra, sketchmix_atoms as atoms, sketchmix_clompr as clompr, sketchmix_frequencies as frequencies,
-    sketchmix_models as models, sketchmix_planner as planner,
+    sketchmix_models as models, sketchmix_planner as planner, sketchmix_store as store,
 };

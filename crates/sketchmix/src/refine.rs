@@ -10,6 +10,10 @@ use sketchmix_simd::Real;
 const PIECE_ROWS: usize = 4096;
 const PIECES: usize = 32;
 
+pub(crate) fn private_refinement() -> Error {
+    Error::Options("--refine reads the rows without noise, so it cannot be private".into())
+}
+
 pub(crate) struct Refiner {
     columns: Vec<String>,
     targets: Vec<String>,
@@ -19,7 +23,11 @@ pub(crate) struct Refiner {
 }
 
 impl Refiner {
-    pub(crate) fn new(model: &Model) -> Result<Self, Error> {
+    pub(crate) fn new(fit: &Fit) -> Result<Self, Error> {
+        if fit.report.privacy.is_some() {
+            return Err(private_refinement());
+        }
+        let model = &fit.model;
         let fitted = match model.fitted() {
             Fitted::Gllim(gllim) => {
                 let joint = gllim.joint();

@@ -1,18 +1,14 @@
 //! The learner's steps on files and other row sources.
 
-use crate::refine::Refiner;
+use crate::refine::{Refiner, private_refinement};
 use crate::stream::{Accumulator, Prefix};
-use crate::{Error, Fit, Learner, Rows, Stream};
-use rayon::prelude::*;
-use sketchmix_io::{Batch, Source, Values};
+use crate::{Error, Fit, Learner, Note, Rows, Stream};
+use sketchmix_io::{Batch, Digest, Source, Values};
 use sketchmix_planner::Pilot;
-use sketchmix_simd::Real;
-use sketchmix_sketch::{Sketch, check_weights};
+use sketchmix_sketch::{Part, Sketch, check_weights};
+use sketchmix_store::Repeats;
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 
-/// The most groups in one pass. Each holds a sketch in memory.
-const MOST_GROUPS: usize = 20_000;
 /// A wide table gives fewer rows to the sample across its length, so that it has about this many values.
 const SAMPLED_VALUES: usize = 1 << 23;
 
@@ -49,6 +45,20 @@ macro_rules! with_values {
     };
 }
 
+impl Note {
+    /// What a user should know of the columns that a source reads, for a sketch that `is_private` or not.
+    pub fn on_columns(source: &Source, is_private: bool) -> Vec<Self> {
+        let left_out = Some(source.left_out()).filter(|columns| source.chose_columns() && !columns.is_empty());
+        let garbled = source.columns().iter().find(|name| name.contains(char::REPLACEMENT_CHARACTER));
+        let notes = [
+            left_out.map(|columns| Self::LeftOut { columns: columns.into() }),
+            garbled.map(|column| Self::GarbledName { column: column.clone() }),
+            (is_private && source.guessed_names()).then_some(Self::NamesWithheld),
+        ];
+        notes.into_iter().flatten().collect()
+    }
+}
+
 impl Stream {
     /// Adds all of a source's rows.
     pub fn push_source(&mut self, source: &mut Source, watch: Watcher) -> Result<(), Error> {
@@ -72,14 +82,21 @@ impl Learner {
         watch: Watcher,
     ) -> Result<Fit, Error> {
         self.check_fit(source.columns())?;
+        if self.refine > 0 && plan.and_then(Sketch::terms).is_some() {
+            return Err(private_refinement());
+        }
         if self.refine > 0 && !source.is_rereadable() {
             return Err(Error::Options(
                 "--refine reads the rows again, which a pipe does not allow; give a file".into(),
             ));
         }
-        let mut fit = self.decode(&self.sketch_source(&mut source, plan, watch)?)?;
+        // The sketch is not kept, so digests serve only to compare the inputs with each other.
+        if source.input_count() > 1 {
+            self.watch_for_repeats(&mut source, &[]);
+        }
+        let mut fit = self.decode(&self.sketch_rest(&mut source, plan, watch)?)?;
         for _ in 0..self.refine {
-            let mut refiner = Refiner::new(&fit.model)?;
+            let mut refiner = Refiner::new(&fit)?;
             for_each_batch(&mut reopen(&fit.model.all_columns())?, watch, |batch| {
                 with_values!(batch, values => refiner.add(values, batch.weights.as_deref()));
                 Ok(())
@@ -96,62 +113,33 @@ impl Learner {
 
     /// The sketch of a source, which must have been opened on the columns of `plan` if that is given.
     pub fn sketch_source(&self, source: &mut Source, plan: Option<&Sketch>, watch: Watcher) -> Result<Sketch, Error> {
+        self.watch_for_repeats(source, &[]);
+        self.sketch_rest(source, plan, watch)
+    }
+
+    pub(crate) fn watch_for_repeats(&self, source: &mut Source, known: &[Digest]) {
+        source.take_digests((self.repeats == Repeats::Refuse).then_some(known));
+    }
+
+    /// The sketch of the rows that a source has left, with a part for each digest that it takes.
+    pub(crate) fn sketch_rest(
+        &self,
+        source: &mut Source,
+        plan: Option<&Sketch>,
+        watch: Watcher,
+    ) -> Result<Sketch, Error> {
         let (plan, held) = self.start(source, plan)?;
         let mut accumulator = Accumulator::new(self, &plan)?;
         let mut add = |batch: Batch| with_values!(batch, values => accumulator.add(values, batch.weights.as_deref()));
         held.into_iter().try_for_each(&mut add)?;
         for_each_batch(source, watch, add)?;
-        accumulator.finish()
-    }
-
-    /// One sketch for each value of the source's first text column, all on one plan.
-    ///
-    /// With `keys`, exactly those groups are made and other rows are dropped. Privacy requires them.
-    pub fn sketch_groups(
-        &self,
-        source: &mut Source,
-        plan: Option<&Sketch>,
-        keys: &[String],
-        watch: Watcher,
-    ) -> Result<BTreeMap<String, Sketch>, Error> {
-        if self.privacy.is_some() && keys.is_empty() {
-            return Err(Error::Options(
-                "the groups' names would reveal rows, so a private --by needs the public list of --keys".into(),
-            ));
-        }
-        let (plan, held) = self.start(source, plan)?;
-        let (width, template) = (source.columns().len(), Accumulator::new(self, &plan)?);
-        let mut groups: BTreeMap<String, Accumulator> =
-            keys.iter().map(|key| (key.clone(), template.sibling())).collect();
-        let mut add = |batch: Batch| {
-            let column =
-                batch.text.first().ok_or_else(|| Error::Options("the source has no text column to group by".into()))?;
-            let mut members: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-            column.iter().enumerate().for_each(|(row, key)| members.entry(key).or_default().push(row));
-            if keys.is_empty() {
-                for &key in members.keys() {
-                    if groups.len() == MOST_GROUPS && !groups.contains_key(key) {
-                        return Err(Error::Options(format!(
-                            "the column to group by has more values than the limit of {MOST_GROUPS}"
-                        )));
-                    }
-                    groups.entry(key.into()).or_insert_with(|| template.sibling());
-                }
-            }
-            let present: Vec<_> =
-                groups.iter_mut().filter_map(|(key, group)| Some((group, members.get(key.as_str())?))).collect();
-            present.into_par_iter().try_for_each(|(group, rows)| {
-                let weights = batch.weights.as_ref().map(|weights| gather(weights, 1, rows));
-                with_values!(batch, values => group.add(&gather(values, width, rows), weights.as_deref()))
-            })
-        };
-        held.into_iter().try_for_each(&mut add)?;
-        for_each_batch(source, watch, add)?;
-        groups.into_iter().map(|(key, group)| Ok((key, group.finish()?))).collect()
+        let mut sketch = accumulator.finish()?;
+        source.digests().iter().for_each(|digest| sketch.record(Part::new(digest.rows, digest.hash, None)));
+        Ok(sketch)
     }
 
     /// The plan, and the batches that were read to make it.
-    fn start(&self, source: &mut Source, plan: Option<&Sketch>) -> Result<(Sketch, Vec<Batch>), Error> {
+    pub(crate) fn start(&self, source: &mut Source, plan: Option<&Sketch>) -> Result<(Sketch, Vec<Batch>), Error> {
         let (mut columns, mut held) = (source.columns().to_vec(), Vec::new());
         let width = columns.len();
         if let Some(plan) = plan {
@@ -168,8 +156,8 @@ impl Learner {
                     "which columns are numeric depends on the private rows; name them with --columns, leaving out {others}"
                 )));
             }
-            // A first row of 0,1,… is taken for a header, which the names must not reveal.
-            if columns.iter().enumerate().all(|(index, name)| *name == index.to_string()) {
+            // A line that was taken for a header may be a row, which the names must not reveal.
+            if source.guessed_names() || columns.iter().enumerate().all(|(index, name)| *name == index.to_string()) {
                 columns = crate::rows::unnamed(width);
             }
         }
@@ -208,10 +196,4 @@ impl Learner {
             values.iter().zip(batches).map(|(values, batch)| (&values[..], batch.weights.as_deref())).collect();
         Ok(Pilot::new(width, &parts, self.plan.seed))
     }
-}
-
-fn gather<T: Real>(values: &[T], width: usize, rows: &[usize]) -> Vec<T> {
-    let mut gathered = Vec::with_capacity(rows.len() * width);
-    rows.iter().for_each(|row| gathered.extend_from_slice(&values[row * width..][..width]));
-    gathered
 }

@@ -1,6 +1,6 @@
 //! Sketching rows that arrive in batches.
 
-use crate::{Error, Learner, Rows};
+use crate::{Error, Learner, Privacy, Rows};
 use sketchmix_planner::{EXACT_ROWS, Pilot};
 use sketchmix_privacy::PrivateSketcher;
 use sketchmix_simd::Real;
@@ -19,8 +19,11 @@ pub(crate) enum Accumulator {
 
 impl Accumulator {
     pub(crate) fn new(learner: &Learner, plan: &Sketch) -> Result<Self, Error> {
-        Ok(match &learner.privacy {
-            Some(privacy) => Self::Private(PrivateSketcher::new(plan, privacy.budget()?)?, privacy.admit(plan.plan())?),
+        Ok(match Privacy::under(plan, learner.privacy.as_ref())? {
+            Some(privacy) => {
+                let (sketcher, bounds) = privacy.sketcher(plan)?;
+                Self::Private(sketcher, bounds)
+            }
             None => Self::Plain(Arc::new(Sketcher::new(plan)), plan.emptied()),
         })
     }
@@ -116,6 +119,7 @@ impl Learner {
 
     /// Starts a stream that goes on from a plain sketch's rows.
     pub fn resume(&self, sketch: &Sketch) -> Result<Stream, Error> {
+        sketch.check_plain()?;
         let mut stream = self.stream(Some(sketch))?;
         match &mut stream.accumulator {
             Some(Accumulator::Plain(_, own)) => own.clone_from(sketch),

@@ -119,6 +119,17 @@ fn refining_reaches_the_clusters_exact_means() {
 }
 
 #[test]
+fn unnamed_rows_refine_a_model_with_names() {
+    let rows: Vec<_> = blobs().into_iter().map(|[x, y]| [x + y, x, y]).collect();
+    let named = view(&rows).with_names(["sum", "a", "b"].map(String::from).into()).unwrap();
+    let learner = Learner { targets: vec!["sum".into()], refine: 1, ..Learner::new(3).model(Kind::Gllim) };
+    let fit = learner.decode(&learner.sketch(&named, None).unwrap()).unwrap();
+    let [by_name, by_position] =
+        [named, view(&rows)].map(|rows| learner.refined(fit.clone(), &rows).unwrap().to_json());
+    assert_eq!(by_name, by_position);
+}
+
+#[test]
 fn a_sweep_suggests_the_number_of_separated_clusters() {
     let rows = around(&[[0.0, 0.0], [9.0, 0.0], [0.0, 12.0], [30.0, 30.0], [38.0, 25.0]], 6000, 0);
     for (kind, score) in [(Kind::KMeans, 2.0), (Kind::Gmm, -1.0 - std::f64::consts::TAU.ln() - 5_f64.ln())] {
@@ -176,6 +187,14 @@ fn private_sketches_recover_clusters_and_refuse_what_would_leak() {
 
     let refusal = |learner: &Learner, rows: Rows<f64>| learner.fit(&rows).unwrap_err().to_string();
     assert!(refusal(&Learner { refine: 1, ..private.clone() }, view(&rows)).contains("--refine"));
+    let exact = Learner { refine: 1, ..Learner::new(3) };
+    assert!(exact.refined(fit.clone(), &view(&rows)).is_err());
+    let mut swapped = fit.clone();
+    swapped.model = exact.fit(&view(&rows)).unwrap().model;
+    assert!(fit.guarantee().is_some() && swapped.guarantee().is_none() && !swapped.to_json().contains("epsilon"));
+    let plan = private.plan(&view(&rows)).unwrap();
+    assert_eq!(exact.sketch(&view(&rows), Some(&plan)).unwrap().releases()[0].epsilon, 1.0);
+    assert!(exact.resume(&plan).is_err());
     assert!(refusal(&private, view(&CENTRES).with_weights(&[1.0; 3]).unwrap()).contains("weights"));
     let faint = Learner { privacy: Some(Privacy { epsilon: 0.001, delta: 0.0, ..privacy.clone() }), ..Learner::new(3) };
     assert!(refusal(&faint, view(&rows)).contains("privacy noise"));

@@ -11,7 +11,8 @@ use arrow_schema::DataType;
 use rayon::prelude::*;
 
 use super::Slab;
-use super::fields::{Origin, first_filled_row, holds_numbers, item_type, list_items, value_type};
+use super::fields::{Origin, first_filled_row, holds_numbers, value_type};
+use super::lists::{item_type, list_items, list_lengths};
 use crate::columns::{Kind, Projection, Schema};
 use crate::table::{Chunk, Tally};
 use crate::{Batch, Place, Problem, Values};
@@ -140,7 +141,13 @@ impl Converter {
             tally
         };
         Ok(Chunk {
-            batch: Batch { rows, values, weights: weights.transpose()?, text: text.collect::<Result<_, _>>()? },
+            batch: Batch {
+                rows,
+                values,
+                weights: weights.transpose()?,
+                text: text.collect::<Result<_, _>>()?,
+                input: 0,
+            },
             tallies: self.watched.iter().map(tally).collect(),
         })
     }
@@ -189,18 +196,19 @@ impl Flat {
         let Some(length) = part.list_length else {
             return Ok(Self { cells: array.clone(), lists: None });
         };
-        let (items, lists) = list_items(array);
-        if let Some(row) = lists.iter().position(|list| !list.is_empty() && list.len() != length) {
+        let lengths = list_lengths(array);
+        if let Some(row) = lengths.iter().position(|&found| found != 0 && found != length) {
             return Err(Problem::Cell {
                 place: Place::Row(first_row + row as u64 + 1),
                 column: part.name.clone(),
                 reason: format!(
                     "the list has {} numbers where others have {length}; correct it, \
                      or leave the column out with --columns",
-                    lists[row].len()
+                    lengths[row]
                 ),
             });
         }
+        let (items, lists) = list_items(array)?;
         // A slice of a list array still refers to the items of the whole.
         let (start, end) = (lists.first().map_or(0, |list| list.start), lists.last().map_or(0, |list| list.end));
         let lists = lists.iter().map(|list| list.start - start..list.end - start).collect();

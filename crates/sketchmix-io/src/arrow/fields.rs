@@ -1,7 +1,6 @@
 //! From Arrow fields to columns.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float32Type, Float64Type};
@@ -9,6 +8,7 @@ use arrow_array::{Array, ArrayRef};
 use arrow_schema::{DataType, Field};
 
 use super::Slab;
+use super::lists::{item_type, list_lengths};
 use crate::Problem;
 use crate::columns::{Column, Kind, Schema, check_width};
 
@@ -29,30 +29,13 @@ pub(super) fn value_type(data_type: &DataType) -> &DataType {
     }
 }
 
-pub(super) fn item_type(data_type: &DataType) -> Option<&DataType> {
-    match data_type {
-        DataType::List(item) | DataType::LargeList(item) | DataType::FixedSizeList(item, _) => Some(item.data_type()),
-        _ => None,
-    }
-}
-
-/// Whether the field holds numbers, or lists of them.
+/// Whether the field holds numbers, or lists of them. An extension type, such as a pandas period, only
+/// stores its values as numbers.
 pub(super) fn holds_numbers(field: &Field) -> bool {
-    value_type(item_type(field.data_type()).unwrap_or(field.data_type())).is_numeric()
-}
-
-/// A list array's items, and the range of them in each row. A null row has an empty range.
-pub(super) fn list_items(array: &dyn Array) -> (&ArrayRef, Vec<Range<usize>>) {
-    let (items, offsets): (_, Vec<usize>) = if let Some(list) = array.as_list_opt::<i32>() {
-        (list.values(), list.offsets().iter().map(|&offset| offset as usize).collect())
-    } else if let Some(list) = array.as_list_opt::<i64>() {
-        (list.values(), list.offsets().iter().map(|&offset| offset as usize).collect())
-    } else {
-        let list = array.as_fixed_size_list();
-        (list.values(), (0..=list.len()).map(|row| row * list.value_length() as usize).collect())
-    };
-    let range = |row| offsets[row]..offsets[row + usize::from(array.is_valid(row))];
-    (items, (0..array.len()).map(range).collect())
+    match item_type(field.data_type()) {
+        Some(item) => value_type(item).is_numeric(),
+        None => value_type(field.data_type()).is_numeric() && field.extension_type_name().is_none(),
+    }
 }
 
 /// The first row that is neither null nor NaN.
@@ -72,11 +55,22 @@ fn usual_length(data_type: &DataType, preview: &[&ArrayRef]) -> Option<usize> {
         return usize::try_from(*length).ok().filter(|&length| length > 0);
     }
     let mut counts = BTreeMap::<usize, usize>::new();
-    for range in preview.iter().flat_map(|array| list_items(array).1).filter(|range| !range.is_empty()) {
-        *counts.entry(range.len()).or_default() += 1;
+    for length in preview.iter().flat_map(|array| list_lengths(array)).filter(|&length| length > 0) {
+        *counts.entry(length).or_default() += 1;
     }
     let total: usize = counts.values().sum();
     counts.into_iter().find(|(_, count)| 2 * count > total).map(|(length, _)| length)
+}
+
+/// The length that the `expected` columns give a field's lists, for a shard in which all are missing.
+fn expected_length(schema: &arrow_schema::Schema, field: &Field, expected: &[String]) -> Option<usize> {
+    let element = |name: &String| name.strip_prefix(field.name())?.strip_prefix('_')?.parse::<u16>().ok();
+    let elements = expected.iter().filter(|name| schema.column_with_name(name).is_none()).filter_map(element);
+    let are_unnamed = expected.iter().enumerate().all(|(at, name)| *name == format!("x{at}"));
+    let others = schema.fields().iter().filter(|other| other.name() != field.name() && holds_numbers(other)).count();
+    let by_position = expected.len().saturating_sub(others);
+    let by_position = (are_unnamed && by_position > 0 && holds_numbers(field)).then_some(by_position);
+    elements.max().map(|last| usize::from(last) + 1).or(by_position)
 }
 
 /// The fields that pandas recorded as the frame's index.
@@ -91,6 +85,7 @@ pub(super) fn describe(
     schema: &arrow_schema::Schema,
     previewed: &[usize],
     preview: &[Slab],
+    expected: &[String],
 ) -> Result<(Schema, Vec<Origin>), Problem> {
     let index = pandas_index(schema).unwrap_or_default();
     let has_rows = preview.iter().any(|slab| !slab[0].is_empty());
@@ -100,10 +95,13 @@ pub(super) fn describe(
         let slot = previewed.binary_search(&position).ok();
         let arrays: Vec<_> = slot.iter().flat_map(|&slot| preview.iter().map(move |slab| &slab[slot])).collect();
         let is_list = item_type(data_type).is_some();
-        if is_list
-            && holds_numbers(field)
-            && let Some(length) = usual_length(data_type, &arrays)
-        {
+        let is_numeric_list = is_list && holds_numbers(field);
+        let has_no_lists = || match item_type(data_type).unwrap_or(data_type) {
+            DataType::Null => true,
+            _ => is_numeric_list && arrays.iter().flat_map(|array| list_lengths(array)).all(|length| length == 0),
+        };
+        let usual = is_numeric_list.then(|| usual_length(data_type, &arrays)).flatten();
+        if let Some(length) = usual.or_else(|| has_no_lists().then(|| expected_length(schema, field, expected))?) {
             check_width((columns.len() + length) as u64)?;
             for element in 0..length {
                 columns.push(Column {

@@ -53,6 +53,13 @@ fn batch_header(metadata: &[u8]) -> Result<arrow_ipc::RecordBatch<'_>, Problem> 
     message.header_as_record_batch().ok_or_else(|| Problem::damaged("a record batch is missing"))
 }
 
+pub(super) fn check_byte_order(schema: arrow_ipc::Schema) -> Result<(), Problem> {
+    if !schema.endianness().equals_to_target_endianness() {
+        return Err(Problem::Format("the file has another machine's byte order; export it as Parquet".into()));
+    }
+    Ok(())
+}
+
 #[derive(Clone)]
 pub(super) struct IpcFile {
     file: Seekable,
@@ -73,9 +80,7 @@ impl IpcFile {
         let footer = bytes.read(footer_end - footer_length, footer_length)?;
         let footer = arrow_ipc::root_as_footer(&footer).map_err(Problem::damaged)?;
         let schema = footer.schema().ok_or_else(|| Problem::damaged("the schema is missing"))?;
-        if !schema.endianness().equals_to_target_endianness() {
-            return Err(Problem::Format("the file has another machine's byte order; export it as Parquet".into()));
-        }
+        check_byte_order(schema)?;
 
         let mut batches = Vec::new();
         let mut start = 0_u64;

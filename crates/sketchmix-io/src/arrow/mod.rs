@@ -4,26 +4,28 @@ mod convert;
 mod fields;
 mod ipc;
 mod ipc_slice;
+mod ipc_stream;
+mod lists;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod stream;
 
-use std::io::{self, BufReader, Read};
 use std::ops::Range;
 
 use arrow_array::{ArrayRef, RecordBatchReader};
-use arrow_ipc::reader::StreamReader;
 use arrow_schema::{ArrowError, SchemaRef};
 
 use self::convert::Converter;
 use self::fields::{Origin, describe, holds_numbers};
+use self::ipc_stream::IpcStreams;
+use self::stream::Stream;
 use crate::batch::batch_rows;
 use crate::columns::{Projection, Schema, check_width};
 use crate::error::contain_panic;
 use crate::input::{Bytes, Seekable};
 use crate::sample::Spread;
 use crate::table::{Chunk, Table};
-use crate::{Batch, Place, Problem};
+use crate::{Batch, Place, Problem, ReadOptions};
 
 /// Consecutive rows: one array, of the same length, for each field asked for.
 type Slab = Vec<ArrayRef>;
@@ -53,46 +55,33 @@ impl From<ArrowError> for Problem {
     fn from(error: ArrowError) -> Self {
         match error {
             // These come from the producer of in-memory batches, not from bad bytes.
-            ArrowError::ExternalError(_) | ArrowError::CDataInterface(_) => Self::Format(error.to_string()),
+            ArrowError::ExternalError(cause) => Self::Format(cause.to_string()),
+            ArrowError::CDataInterface(_) => Self::Format(error.to_string()),
             _ => Self::damaged(error),
         }
     }
 }
 
-pub(crate) fn open_stream(reader: Box<dyn RecordBatchReader + Send>) -> Result<Box<dyn Table>, Problem> {
-    ArrowTable::open(|| Ok(stream::Stream::new(reader)))
+type Opened = Result<Box<dyn Table>, Problem>;
+
+pub(crate) fn open_stream(reader: Box<dyn RecordBatchReader + Send>, options: &ReadOptions) -> Opened {
+    ArrowTable::open(|| Ok(Stream::new(reader)), options)
 }
 
-pub(crate) fn open_ipc_stream(bytes: Bytes) -> Result<Box<dyn Table>, Problem> {
-    open_stream(Box::new(contain_panic(|| Ok(StreamReader::try_new(BufReader::new(bytes), None)?))?))
+pub(crate) fn open_ipc_stream(bytes: Bytes, options: &ReadOptions) -> Opened {
+    ArrowTable::open(|| Ok(Stream::new(Box::new(IpcStreams::new(bytes)?))), options)
 }
 
-pub(crate) fn open_ipc_file(bytes: Bytes, file: Option<Seekable>) -> Result<Box<dyn Table>, Problem> {
-    if let Some(file) = file {
-        return ArrowTable::open(|| ipc::IpcFile::open(file));
-    }
-    // After its magic bytes and their padding, the file format holds the stream format.
-    let (mut bytes, mut word) = (bytes, [0; 8]);
-    bytes.read_exact(&mut word)?;
-    loop {
-        bytes.read_exact(&mut word).map_err(Problem::damaged)?;
-        if word.starts_with(&[0xff; 4]) {
-            return open_ipc_stream(Box::new(io::Cursor::new(word).chain(bytes)));
-        }
-        // Polars writes the first message without its length, so only the footer can be used.
-        if word != [0; 8] {
-            return Err(Problem::Format(
-                "this Arrow file cannot be read from a pipe or an archive; \
-                 give the file itself, or write the IPC stream format"
-                    .into(),
-            ));
-        }
+pub(crate) fn open_ipc_file(bytes: Bytes, file: Option<Seekable>, options: &ReadOptions) -> Opened {
+    match file {
+        Some(file) => ArrowTable::open(|| ipc::IpcFile::open(file), options),
+        None => ArrowTable::open(|| Ok(Stream::new(Box::new(IpcStreams::inside_file(bytes)?))), options),
     }
 }
 
 #[cfg(feature = "parquet")]
-pub(crate) fn open_parquet(file: Seekable) -> Result<Box<dyn Table>, Problem> {
-    ArrowTable::open(|| parquet::ParquetFile::open(file))
+pub(crate) fn open_parquet(file: Seekable, options: &ReadOptions) -> Opened {
+    ArrowTable::open(|| parquet::ParquetFile::open(file), options)
 }
 
 struct ArrowTable {
@@ -104,7 +93,7 @@ struct ArrowTable {
 }
 
 impl ArrowTable {
-    fn open<R: Records + 'static>(open: impl FnOnce() -> Result<R, Problem>) -> Result<Box<dyn Table>, Problem> {
+    fn open<R: Records + 'static>(open: impl FnOnce() -> Result<R, Problem>, options: &ReadOptions) -> Opened {
         contain_panic(|| {
             let mut records = open()?;
             let fields = records.schema();
@@ -112,7 +101,8 @@ impl ArrowTable {
             // Any one field shows whether there are rows.
             let previewed: Vec<_> = (0..count).filter(|&at| at == 0 || holds_numbers(fields.field(at))).collect();
             let preview = if count == 0 { Vec::new() } else { records.preview(&previewed)? };
-            let (schema, origins) = describe(&fields, &previewed, &preview)?;
+            let (schema, origins) =
+                describe(&fields, &previewed, &preview, options.columns.as_deref().unwrap_or_default())?;
             let table = Self { records: Box::new(records), schema, origins, reading: None, latest: 0..0 };
             Ok(Box::new(table) as Box<dyn Table>)
         })

@@ -2,13 +2,16 @@
 
 use std::fs::File;
 use std::ops::Range;
+use std::sync::Arc;
 
-use arrow_schema::SchemaRef;
+use arrow_schema::{DataType, Field, Schema, SchemaRef, TimeUnit};
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder, RowSelection,
     RowSelectionPolicy,
 };
+use parquet::basic::Type;
+use parquet::file::metadata::{FileMetaData, ParquetMetaData, ParquetMetaDataReader};
 use rayon::prelude::*;
 
 use super::{Records, Slab, Slabs};
@@ -24,14 +27,43 @@ pub(super) struct ParquetFile {
     rows: usize,
 }
 
+/// The reader trusts the footer's row count, which some writers leave at 0, over the row groups'.
+fn with_row_count(stored: &ParquetMetaData, rows: i64) -> ParquetMetaData {
+    let file = stored.file_metadata();
+    let (writer, pairs) = (file.created_by().map(String::from), file.key_value_metadata().cloned());
+    let file =
+        FileMetaData::new(file.version(), rows, writer, pairs, file.schema_descr_ptr(), file.column_orders().cloned());
+    ParquetMetaData::new(file, stored.row_groups().into())
+}
+
+/// Spark's INT96 timestamps overflow the default unit of nanoseconds after the year 2262.
+fn with_int96_in_microseconds(metadata: ArrowReaderMetadata) -> parquet::errors::Result<ArrowReaderMetadata> {
+    let stored = metadata.parquet_schema().root_schema().get_fields();
+    let is_int96 = |at: usize| stored[at].is_primitive() && stored[at].get_physical_type() == Type::INT96;
+    if !(0..stored.len()).any(is_int96) {
+        return Ok(metadata);
+    }
+    let mut fields: Vec<Field> = metadata.schema().fields().iter().map(|field| (**field).clone()).collect();
+    for (_, field) in fields.iter_mut().enumerate().filter(|(at, _)| is_int96(*at)) {
+        if let DataType::Timestamp(TimeUnit::Nanosecond, zone) = field.data_type() {
+            field.set_data_type(DataType::Timestamp(TimeUnit::Microsecond, zone.clone()));
+        }
+    }
+    let schema = Schema::new_with_metadata(fields, metadata.schema().metadata().clone());
+    ArrowReaderMetadata::try_new(metadata.metadata().clone(), ArrowReaderOptions::new().with_schema(Arc::new(schema)))
+}
+
 impl ParquetFile {
     pub fn open(file: Seekable) -> Result<Self, Problem> {
-        let metadata =
-            ArrowReaderMetadata::load(&File::open(&file.path)?, ArrowReaderOptions::new()).map_err(Problem::damaged)?;
-        let rows = (metadata.metadata().row_groups().iter())
-            .try_fold(0_usize, |rows, group| rows.checked_add(group.num_rows().try_into().ok()?))
+        let stored =
+            ParquetMetaDataReader::new().parse_and_finish(&File::open(&file.path)?).map_err(Problem::damaged)?;
+        let rows = (stored.row_groups().iter())
+            .try_fold(0_i64, |rows, group| rows.checked_add(group.num_rows()).filter(|_| group.num_rows() >= 0))
             .ok_or_else(|| Problem::damaged("impossible row count"))?;
-        Ok(Self { file, metadata, rows })
+        let metadata = ArrowReaderMetadata::try_new(Arc::new(with_row_count(&stored, rows)), ArrowReaderOptions::new())
+            .and_then(with_int96_in_microseconds)
+            .map_err(Problem::damaged)?;
+        Ok(Self { file, metadata, rows: rows as usize })
     }
 
     fn reader(

@@ -2,6 +2,7 @@
 
 /// Compared ignoring case. `nan` and `inf` need no entry, since they parse as numbers.
 const MISSING: [&str; 9] = ["", "na", "n/a", "#n/a", "#na", "<na>", "null", "none", "\\n"];
+const THOUSANDS: [char; 7] = [',', '.', ' ', '\'', '’', '\u{a0}', '\u{202f}'];
 const MINUS_SIGN: &[u8] = "−".as_bytes();
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +25,7 @@ pub(super) enum Content {
 #[derive(Clone, Debug)]
 pub(super) struct Notation {
     pub decimal: Decimal,
+    pub thousands: Option<char>,
     pub markers: Vec<String>,
 }
 
@@ -38,6 +40,8 @@ impl Notation {
         if self.is_missing(cell) {
             return Some(f64::NAN);
         }
+        let ungrouped = self.thousands.and_then(|mark| without_thousands(cell, mark));
+        let cell = ungrouped.as_deref().map_or(cell, str::as_bytes);
         match self.decimal {
             Decimal::Point => parse(cell, b'.'),
             Decimal::Comma => parse(cell, b','),
@@ -58,11 +62,13 @@ impl Notation {
 
     /// Why `value` refused the cell, and what to do about it.
     pub fn refusal(&self, cell: &[u8]) -> String {
+        let is_number = |text: String| parse_either(text.as_bytes()).is_some();
+        let grouping = THOUSANDS.into_iter().find(|&mark| without_thousands(cell, mark).is_some_and(is_number));
         let reason = if could_be_thousands(cell) && self.decimal == Decimal::Unsettled {
-            "could have a decimal mark or a thousands separator; pass --decimal-comma or --decimal-point"
-        } else if could_be_thousands(cell) {
-            "seems to have a thousands separator; save plain numbers, \
-             or name the decimal mark with --decimal-comma or --decimal-point"
+            "could have a decimal mark or a thousands separator; pass --decimal-comma, --decimal-point or --thousands"
+        } else if let Some(mark) = grouping {
+            let mark = if mark == '\'' { format!("\"{mark}\"") } else { format!("'{mark}'") };
+            &format!("seems to have a thousands separator; if so, pass --thousands {mark}")
         } else if parse_either(cell).is_some() {
             "does not have the decimal mark in use; pass --decimal-comma or --decimal-point, \
              and use one mark throughout"
@@ -70,7 +76,9 @@ impl Notation {
             "has a thousands separator, a symbol or a unit; save plain numbers, \
              or leave the column out with --columns"
         } else {
-            "is not a number; correct it, declare it with --missing, or leave the column out with --columns"
+            let marker = String::from_utf8_lossy(cell);
+            let marker = if marker.len() <= 20 && !marker.contains(['\'', '\n', '\r']) { &marker } else { "TEXT" };
+            &format!("is not a number; correct it, pass --missing '{marker}', or leave the column out with --columns")
         };
         format!("{} {reason}", quoted(cell))
     }
@@ -117,6 +125,18 @@ fn parse(cell: &[u8], mark: u8) -> Option<f64> {
         };
     }
     fast_float2::parse(swapped).ok()
+}
+
+/// The cell without `mark`, if that divides its whole part into thousands, or into lakhs as in India.
+fn without_thousands(cell: &[u8], mark: char) -> Option<String> {
+    let text = str::from_utf8(cell).ok()?;
+    let unsigned = text.trim_start_matches(['-', '+', '−']);
+    let (whole, rest) =
+        unsigned.split_at(unsigned.find(|c: char| !c.is_ascii_digit() && c != mark).unwrap_or(unsigned.len()));
+    let lengths: Vec<usize> = whole.split(mark).map(str::len).collect();
+    let is_grouped =
+        matches!(&lengths[..], [1..=3, middle @ .., 3] if middle.iter().all(|length| (2..=3).contains(length)));
+    (is_grouped && !whole.starts_with('0') && !rest.contains(mark)).then(|| text.replace(mark, ""))
 }
 
 fn parse_either(cell: &[u8]) -> Option<f64> {

@@ -1,5 +1,7 @@
 //! Telling titles, comments and the header from the rows.
 
+use std::collections::HashSet;
+
 use super::cell::{Content, quoted};
 use super::sniff::{Line, find_kinds};
 use crate::Problem;
@@ -41,6 +43,11 @@ impl Line {
             "the line starting {} could be column names or a row; pass --header or --no-header",
             start.join(", ")
         ))
+    }
+
+    /// The number of empty cells that it starts with, which in a header lie over a row index.
+    fn index_cells(&self) -> usize {
+        self.cells.iter().take_while(|cell| cell.is_empty()).count()
     }
 }
 
@@ -91,12 +98,26 @@ impl Shape {
             && (self.numeric.is_empty() || self.has_in_numeric(line, Content::Word))
     }
 
+    /// Whether the line has numbers, and otherwise only signs such as `?`, over the numeric columns.
+    fn is_row_with_markers(&self, line: &Line) -> bool {
+        let is_name = |&column: &usize| {
+            line.contents.get(column) == Some(&Content::Word)
+                && String::from_utf8_lossy(&line.cells[column]).contains(char::is_alphanumeric)
+        };
+        self.has_in_numeric(line, Content::Number) && !self.numeric.iter().any(is_name)
+    }
+
     fn is_title(&self, line: &Line) -> bool {
         line.has(Content::Word) && (!self.fits(line) || !self.is_full(line) && self.has_in_numeric(line, Content::Word))
     }
 }
 
-pub(super) fn find_heading(lines: &[Line], width: usize, header: Option<bool>) -> Result<Heading, Problem> {
+pub(super) fn find_heading(
+    lines: &[Line],
+    width: usize,
+    delimiter: u8,
+    header: Option<bool>,
+) -> Result<Heading, Problem> {
     let shape = Shape::new(lines, width);
     let named = |names, first_row| Ok(Heading { names: Some(names), is_unnamed: false, first_row });
     let is_preamble = |line: &Line| line.is_comment() || shape.is_title(line);
@@ -119,7 +140,10 @@ pub(super) fn find_heading(lines: &[Line], width: usize, header: Option<bool>) -
             if shape.is_full(line) {
                 return named(line.names(), first);
             }
-        } else if above.cells.len() + 1 == width && has_row_names(&lines[first..]) {
+        } else if above.cells.len() + 1 == width
+            && (has_row_names(&lines[first..])
+                || (above.starts_quoted || delimiter == b'\t' && width > 2) && is_index(&lines[first..], 1))
+        {
             // R's write.table gives its row names no header cell.
             return named([String::new()].into_iter().chain(above.names()).collect(), first);
         }
@@ -129,10 +153,12 @@ pub(super) fn find_heading(lines: &[Line], width: usize, header: Option<bool>) -
     };
     let (line, below) = (&lines[at], &lines[at + 1..]);
     let numbered = is_numbered_header(line, below);
-    if header == Some(true) || numbered == Some(true) {
+    let labelled = is_header_over_index(line, below);
+    if header == Some(true) || numbered == Some(true) || labelled == Some(true) {
         return Ok(Heading { names: Some(line.names()), is_unnamed: numbered != Some(false), first_row: at + 1 });
     }
-    if numbered.is_none() || shape.could_be_header(line) || is_run_of_years(line, below, &shape) {
+    let could_be_names = shape.could_be_header(line) && !shape.is_row_with_markers(line);
+    if numbered.is_none() || labelled.is_none() || could_be_names || is_run_of_years(line, below, &shape) {
         return Err(line.ambiguous());
     }
     match lines[..first].last() {
@@ -169,14 +195,45 @@ fn has_row_names(rows: &[Line]) -> bool {
 /// Whether the line is the `0,1,2` that pandas writes for unnamed columns. `None` if it has that
 /// form but the rows below are whole numbers too.
 fn is_numbered_header(line: &Line, below: &[Line]) -> Option<bool> {
-    let index_cells = usize::from(line.cells[0].is_empty());
+    let index_cells = line.index_cells();
     let columns = index_cells..line.filled_width();
     if !columns.clone().zip(0..).all(|(column, count)| line.integer(column) == Some(count)) {
         return Some(false);
     }
-    let has_index = index_cells == 1 && below.iter().all(|row| !row.cells[0].is_empty());
-    let is_rarely_whole = |column| 10 * below.iter().filter(|row| row.integer(column).is_some()).count() <= below.len();
-    if has_index || columns.clone().any(is_rarely_whole) { Some(true) } else { (columns.len() == 1).then_some(false) }
+    let has_index = index_cells > 0 && below.iter().all(|row| !row.cells[0].is_empty());
+    let stands_out = columns.clone().any(|column| is_rarely_whole(below, column));
+    if has_index || stands_out { Some(true) } else { (columns.len() == 1).then_some(false) }
+}
+
+/// Whether the line is like the `,400,410` that pandas writes above a row index and columns labelled
+/// with numbers. `None` if it could as well be a row whose first cells are missing.
+fn is_header_over_index(line: &Line, below: &[Line]) -> Option<bool> {
+    let levels = line.index_cells();
+    let mut labels = levels..line.cells.len();
+    if levels == 0 || below.is_empty() || line.contents[levels..].contains(&Content::Missing) {
+        return Some(false);
+    }
+    let are_whole = labels.clone().all(|column| line.integer(column).is_some());
+    let stands_out = are_whole && labels.any(|column| is_rarely_whole(below, column));
+    let counts_rows = below.len() > 1 && below.iter().zip(0..).all(|(row, count)| row.integer(0) == Some(count));
+    match is_index(below, levels) {
+        true if counts_rows || stands_out => Some(true),
+        false if !stands_out => Some(false),
+        _ => None,
+    }
+}
+
+fn is_rarely_whole(rows: &[Line], column: usize) -> bool {
+    10 * rows.iter().filter(|row| row.integer(column).is_some()).count() <= rows.len()
+}
+
+/// Whether the first `levels` columns hold whole numbers or words that tell every row apart.
+fn is_index(rows: &[Line], levels: usize) -> bool {
+    let is_label = |row: &Line, at: usize| row.integer(at).is_some() || row.contents.get(at) == Some(&Content::Word);
+    let mut seen = HashSet::new();
+    rows.iter().all(|row| {
+        (0..levels).all(|at| is_label(row, at)) && seen.insert(row.cells.iter().take(levels).collect::<Vec<_>>())
+    })
 }
 
 /// Whether the line is like `country,2019,2020` above a row that is not.

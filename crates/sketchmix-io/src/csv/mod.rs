@@ -4,6 +4,7 @@ mod cell;
 mod dialect;
 mod footer;
 mod header;
+mod quotes;
 mod rows;
 mod sniff;
 
@@ -15,7 +16,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr_iter, memrchr};
 use rayon::prelude::*;
 
-use self::footer::{find_total, length_without_padding};
+use self::footer::find_total;
 use self::rows::Parser;
 use self::sniff::{Layout, sniff};
 use crate::batch::batch_rows;
@@ -87,8 +88,15 @@ impl Text {
 
 fn endless_record(line: u64) -> Problem {
     let limit = MAX_RECORD_BYTES >> 20;
-    let reason = format!("a quote is never closed, or the row is over {limit} MB; correct the line");
+    let reason =
+        format!("a quote is never closed, or the row is over {limit} MB; correct the line, or pass --no-quotes");
     Problem::Line { line, reason }
+}
+
+fn end_last_line(text: &mut Vec<u8>, newline: u8) {
+    if text.last().is_some_and(|&last| last != newline) {
+        text.push(newline);
+    }
 }
 
 impl CsvTable {
@@ -173,10 +181,7 @@ impl CsvTable {
             self.text.fill(block_bytes)?;
             let buffer = &mut self.text.buffer;
             if self.text.is_finished {
-                buffer.truncate(length_without_padding(buffer, dialect));
-                if !buffer.is_empty() {
-                    buffer.push(dialect.newline);
-                }
+                end_last_line(buffer, dialect.newline);
             }
             let pieces = self.cut_pieces();
             if !pieces.is_empty() || self.text.buffer.is_empty() {
@@ -271,14 +276,11 @@ impl Table for CsvTable {
             }
             text.clear();
             while at + (text.len() as u64) < range.end && reader.read_until(dialect.newline, &mut text)? > 0 {}
-            if start + at + text.len() as u64 == file.size {
-                if self.total_offset(&text, projection).is_some() {
-                    return Err(unparsed());
-                }
-                text.truncate(length_without_padding(&text, dialect));
+            if start + at + text.len() as u64 == file.size && self.total_offset(&text, projection).is_some() {
+                return Err(unparsed());
             }
-            text.push(dialect.newline);
-            let is_whole = dialect.record_end(&text, text.len() - 1).is_some();
+            end_last_line(&mut text, dialect.newline);
+            let is_whole = text.is_empty() || dialect.record_end(&text, text.len() - 1).is_some();
             let chunk = parser.parse(&text, 0).ok().filter(|_| is_whole);
             let batch = chunk.ok_or_else(unparsed)?.batch;
             runs.extend(Some(batch).filter(|batch| batch.rows > 0));

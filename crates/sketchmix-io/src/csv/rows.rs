@@ -3,7 +3,7 @@
 use csv::ByteRecord;
 
 use super::cell::{Content, Decimal, boolean, quoted, trim};
-use super::dialect::is_line_end;
+use super::quotes::quote_fault;
 use super::sniff::Layout;
 use crate::columns::{Kind, Projection};
 use crate::table::{Chunk, Tally};
@@ -76,13 +76,7 @@ impl<'a> Parser<'a> {
     /// Parses whole records. `lines` only sizes the output.
     pub fn parse(&self, text: &[u8], lines: usize) -> Result<Chunk, Fault> {
         let width = self.projection.values.len();
-        let mut rows = Rows {
-            count: 0,
-            values: Vec::with_capacity((lines * width).min(text.len())),
-            weights: Vec::new(),
-            text: vec![Vec::new(); self.projection.text.len()],
-            tallies: vec![Tally::default(); self.projection.watched.len()],
-        };
+        let mut rows = self.no_rows((lines * width).min(text.len()));
         let plain_end = self.parse_plain(text, &mut rows);
         if plain_end < text.len() {
             rows.values.truncate(rows.count * width);
@@ -91,22 +85,31 @@ impl<'a> Parser<'a> {
             self.parse_general(&text[plain_end..], &mut rows)
                 .map_err(|fault| Fault { offset: plain_end + fault.offset, ..fault })?;
         }
-        let batch = Batch {
-            rows: rows.count,
-            values: Values::F64(rows.values),
-            weights: self.projection.weight.map(|_| rows.weights),
-            text: rows.text,
-        };
-        Ok(Chunk { batch, tallies: rows.tallies })
+        Ok(self.chunk(rows))
+    }
+
+    fn no_rows(&self, capacity: usize) -> Rows {
+        Rows {
+            count: 0,
+            values: Vec::with_capacity(capacity),
+            weights: Vec::new(),
+            text: vec![Vec::new(); self.projection.text.len()],
+            tallies: vec![Tally::default(); self.projection.watched.len()],
+        }
+    }
+
+    fn chunk(&self, Rows { count, values, weights, text, tallies }: Rows) -> Chunk {
+        let weights = self.projection.weight.map(|_| weights);
+        Chunk { batch: Batch { rows: count, values: Values::F64(values), weights, text, input: 0 }, tallies }
     }
 
     /// The fast path. Gives the offset of the first line with quotes, a comment or any
     /// irregularity, of which some cells may have been stored.
     fn parse_plain(&self, text: &[u8], rows: &mut Rows) -> usize {
         let mut rest = text;
-        while let Some(&first) = rest.first() {
-            if is_line_end(first) {
-                rest = &rest[1..];
+        while !rest.is_empty() {
+            if let Some(after) = self.layout.dialect.after_line_end(rest).filter(|_| self.roles.len() > 1) {
+                rest = after;
             } else if let Some(after) = self.parse_plain_row(rest, rows) {
                 rows.count += 1;
                 rest = after;
@@ -145,22 +148,26 @@ impl<'a> Parser<'a> {
             match trim(cell) {
                 _ if cell.first() == Some(&b'"') => return None,
                 [b'#', ..] if column == 0 => return None,
-                [] if dialect.delimiter == b' ' || self.roles.len() == 1 => return None,
+                [] if dialect.delimiter == b' ' => return None,
                 cell => self.store(column, cell, rows).ok()?,
             }
         }
         rest = skip_spaces(rest.strip_prefix(&[dialect.delimiter]).unwrap_or(rest));
-        rest.split_first().filter(|(byte, _)| is_line_end(**byte)).map(|(_, after)| after)
+        dialect.after_line_end(rest)
     }
 
     fn parse_general(&self, text: &[u8], rows: &mut Rows) -> Result<(), Fault> {
         let mut records = self.layout.dialect.records(text);
         let mut cells = ByteRecord::new();
-        while let Some(offset) = records.read(&mut cells) {
+        while let Some(extent) = records.read(&mut cells) {
+            let offset = extent.start;
+            if let Some(reason) = quote_fault(self.layout, text, extent) {
+                return Err(Fault { offset, column: None, reason });
+            }
             if self.is_skipped(&cells) {
                 continue;
             }
-            if !self.fits(&cells) {
+            if !self.layout.fits(&cells) {
                 let reason = format!(
                     "expected {} cells but found {}, starting {}; correct the line, \
                      quote cells that hold the delimiter, or pass --delimiter",
@@ -183,17 +190,13 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn fits(&self, cells: &ByteRecord) -> bool {
-        cells.len() >= self.layout.required_cells && cells.iter().skip(self.roles.len()).all(<[u8]>::is_empty)
-    }
-
     /// Whether the record is a comment or a stray run of separators, rather than a row.
     fn is_skipped(&self, cells: &ByteRecord) -> bool {
         let starts_with_number = || self.layout.schema.columns[0].kind == Kind::Number;
         match &cells[0] {
             [b'#'] | [b'#', b' ' | b'#', ..] if starts_with_number() && !is_overflow(&cells[0]) => true,
-            [b'#', ..] => !self.fits(cells),
-            _ => cells.as_slice().is_empty() && !self.fits(cells),
+            [b'#', ..] => !self.layout.fits(cells),
+            _ => cells.as_slice().is_empty() && !self.layout.fits(cells),
         }
     }
 
@@ -203,7 +206,7 @@ impl<'a> Parser<'a> {
         let parser = Parser::new(layout, &projection);
         let mut records = layout.dialect.records(text);
         let mut cells = ByteRecord::new();
-        let offsets = std::iter::from_fn(|| Some((records.read(&mut cells)?, parser.is_skipped(&cells))));
+        let offsets = std::iter::from_fn(|| Some((records.read(&mut cells)?.start, parser.is_skipped(&cells))));
         offsets.filter(|(_, is_skipped)| !is_skipped).nth(row).map_or(0, |(offset, _)| offset)
     }
 
@@ -242,3 +245,7 @@ impl<'a> Parser<'a> {
 fn is_overflow(cell: &[u8]) -> bool {
     cell.len() > 2 && cell.iter().all(|&byte| byte == b'#')
 }
+
+#[cfg(test)]
+#[path = "rows_tests.rs"]
+mod tests;

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use csv::ByteRecord;
 
 use super::cell::{Content, Decimal, Notation, could_be_thousands, proven_mark};
-use super::dialect::Dialect;
+use super::dialect::{Dialect, Extent};
 use super::header::{Heading, find_heading};
+use super::quotes::quote_fault;
 use crate::columns::{Column, Kind, Schema, check_width};
 use crate::table::Tally;
 use crate::{Problem, ReadOptions};
@@ -30,10 +31,18 @@ pub(super) struct Layout {
     pub has_multiline_cells: bool,
 }
 
+impl Layout {
+    /// Whether a record has the cells of a row.
+    pub fn fits(&self, cells: &ByteRecord) -> bool {
+        cells.len() >= self.required_cells && cells.iter().skip(self.schema.columns.len()).all(<[u8]>::is_empty)
+    }
+}
+
 /// One of the first records, with what each cell holds.
 #[derive(Clone)]
 pub(super) struct Line {
-    pub offset: usize,
+    pub extent: Extent,
+    pub starts_quoted: bool,
     /// Counted from 1.
     pub number: u64,
     pub cells: ByteRecord,
@@ -65,12 +74,12 @@ fn read_lines(head: &[u8], dialect: Dialect, notation: &Notation, limit: usize) 
     let mut lines: Vec<Line> = Vec::new();
     let mut cells = ByteRecord::new();
     while lines.len() < limit
-        && let Some(offset) = records.read(&mut cells)
+        && let Some(extent) = records.read(&mut cells)
     {
-        let (from, number) = lines.last().map_or((0, 1), |line| (line.offset, line.number));
-        let number = number + dialect.count_lines(&head[from..offset]);
+        let (from, number) = lines.last().map_or((0, 1), |line| (line.extent.start, line.number));
+        let number = number + dialect.count_lines(&head[from..extent.start]);
         let contents = cells.iter().map(|cell| notation.content(cell)).collect();
-        lines.push(Line { offset, number, cells: cells.clone(), contents });
+        lines.push(Line { extent, starts_quoted: head[extent.start] == b'"', number, cells: cells.clone(), contents });
     }
     lines
 }
@@ -80,7 +89,7 @@ fn usual_width(lines: &[Line]) -> usize {
     let mut votes = BTreeMap::<usize, (usize, usize)>::new();
     for line in lines.iter().filter(|line| !line.is_comment()) {
         let vote = votes.entry(line.cells.len()).or_default();
-        *vote = (vote.0 + 1, line.offset);
+        *vote = (vote.0 + 1, line.extent.start);
     }
     let usual = votes.into_iter().max_by_key(|&(_, vote)| vote).map(|(width, _)| width);
     // With comments alone, the last may be the header of an empty table.
@@ -105,7 +114,19 @@ fn fitness(delimiter: u8, lines: &[Line]) -> Option<f64> {
     (width > 1).then_some(regularity + purity - handicap)
 }
 
-fn find_delimiter(head: &[u8], newline: u8, notation: &Notation) -> u8 {
+/// The dialect with this delimiter. pandas divides cells by single spaces, and leaves a missing one empty.
+fn with_delimiter(delimiter: u8, head: &[u8], dialect: Dialect, notation: &Notation) -> Dialect {
+    let dialect = Dialect { delimiter, ..dialect };
+    if delimiter != b' ' {
+        return dialect;
+    }
+    let lines = |dialect| read_lines(head, dialect, notation, DELIMITER_RECORDS);
+    let width = lines(dialect).iter().map(|line| line.cells.len()).max();
+    let exact = Dialect { exact_width: width, ..dialect };
+    if lines(exact).iter().all(|line| Some(line.cells.len()) == width) { exact } else { dialect }
+}
+
+fn find_delimiter(head: &[u8], dialect: Dialect, notation: &Notation) -> u8 {
     if let [b's', b'e', b'p', b'=', declared, b'\r' | b'\n', ..] = head {
         return *declared;
     }
@@ -113,7 +134,8 @@ fn find_delimiter(head: &[u8], newline: u8, notation: &Notation) -> u8 {
     let mut best = (f64::NEG_INFINITY, if commas_are_decimal { b';' } else { b',' });
     for delimiter in DELIMITERS {
         if head.contains(&delimiter) && !(delimiter == b',' && commas_are_decimal) {
-            let lines = read_lines(head, Dialect { delimiter, newline }, notation, DELIMITER_RECORDS);
+            let lines =
+                read_lines(head, with_delimiter(delimiter, head, dialect, notation), notation, DELIMITER_RECORDS);
             best = fitness(delimiter, &lines).filter(|&score| score > best.0).map_or(best, |score| (score, delimiter));
         }
     }
@@ -133,6 +155,15 @@ fn find_decimal(rows: &[Line], delimiter: u8) -> Decimal {
     } else {
         Decimal::Unsettled
     }
+}
+
+/// The decimal mark that the options name, or imply by giving the other mark to thousands.
+fn given_decimal(options: &ReadOptions) -> Result<Option<Decimal>, Problem> {
+    let implied = options.thousands.filter(|mark| ".,".contains(*mark)).map(|mark| mark == '.');
+    if options.decimal_comma.zip(implied).is_some_and(|(named, implied)| named != implied) {
+        return Err(Problem::Format("one mark cannot separate both decimals and thousands".into()));
+    }
+    Ok(options.decimal_comma.or(implied).map(|comma| if comma { Decimal::Comma } else { Decimal::Point }))
 }
 
 /// What each of `width` columns mostly holds.
@@ -164,18 +195,21 @@ pub(super) fn sniff(head: &[u8], newline: u8, options: &ReadOptions) -> Result<L
             "this is not CSV, .npy, Parquet or Arrow; text must be UTF-8, or UTF-16 with a byte-order mark".into(),
         ));
     }
-    let given = options.decimal_comma.map(|comma| if comma { Decimal::Comma } else { Decimal::Point });
-    let mut notation = Notation { decimal: given.unwrap_or(Decimal::Unsettled), markers: options.missing.clone() };
-    let delimiter = options.delimiter.unwrap_or_else(|| find_delimiter(head, newline, &notation));
-    let dialect = Dialect { delimiter, newline };
+    let given = given_decimal(options)?;
+    let decimal = given.unwrap_or(Decimal::Unsettled);
+    let mut notation = Notation { decimal, thousands: options.thousands, markers: options.missing.clone() };
+    let dialect = Dialect { delimiter: b',', newline, quotes: options.quotes, exact_width: None };
+    let delimiter = options.delimiter.unwrap_or_else(|| find_delimiter(head, dialect, &notation));
+    let mut dialect = with_delimiter(delimiter, head, dialect, &notation);
 
     let mut lines = read_lines(head, dialect, &notation, LAYOUT_RECORDS);
     if head.starts_with(b"sep=") {
         lines.remove(0);
     }
     let width = check_width(usual_width(&lines) as u64)?;
-    let Heading { names, is_unnamed, first_row } = find_heading(&lines, width, options.header)?;
-    let rows = &lines[first_row..];
+    let Heading { names, is_unnamed, first_row } = find_heading(&lines, width, delimiter, options.header)?;
+    let (preamble, rows) = lines.split_at(first_row);
+    let has_header = names.is_some();
     notation.decimal = given.unwrap_or_else(|| find_decimal(rows, delimiter));
 
     let kinds = find_kinds(rows, width.max(names.as_ref().map_or(0, Vec::len)));
@@ -193,14 +227,29 @@ pub(super) fn sniff(head: &[u8], newline: u8, options: &ReadOptions) -> Result<L
             (columns, width - usize::from(width > 1 && kinds.last() == Some(&Kind::Empty)))
         }
     };
-    let schema = Schema::new(columns, is_unnamed, rows.iter().any(|line| !line.is_comment()));
-    let start = rows.first().map_or(head.len(), |line| line.offset);
-    Ok(Layout {
+    let mut start = rows.first().map_or(head.len(), |line| line.extent.start);
+    // In a table of one column a blank line is a missing cell, unless it only sets a title apart.
+    if columns.len() == 1 {
+        dialect.exact_width = Some(1);
+        if has_header || first_row == 0 && !head.starts_with(b"sep=") {
+            start = preamble.last().map_or(0, |line| line.extent.end);
+        }
+    }
+    let has_rows = rows.iter().any(|line| !line.is_comment()) || rows.is_empty() && start < head.len();
+    let layout = Layout {
         dialect,
         notation,
-        schema,
+        schema: Schema {
+            has_guessed_header: has_header && options.header.is_none(),
+            ..Schema::new(columns, is_unnamed, has_rows)
+        },
         required_cells,
         start,
-        has_multiline_cells: rows.iter().any(|line| line.cells.as_slice().contains(&newline)),
-    })
+        has_multiline_cells: rows.iter().any(|line| line.extent.spans_lines),
+    };
+    // The rows are checked as they are parsed, but a title or header could hide some too.
+    match preamble.iter().find_map(|line| Some((line.number, quote_fault(&layout, head, line.extent)?))) {
+        Some((line, reason)) => Err(Problem::Line { line, reason }),
+        None => Ok(layout),
+    }
 }

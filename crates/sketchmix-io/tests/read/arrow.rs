@@ -150,3 +150,66 @@ fn damage_never_panics() {
         assert_survives_damage(&bytes);
     }
 }
+
+fn counting(rows: i32) -> RecordBatch {
+    table([("x", Arc::new(Int32Array::from_iter_values(0..rows)))])
+}
+
+#[test]
+fn streams_are_read_to_their_last_byte() {
+    let (stream, options) = (ipc_stream(&counting(3)), ReadOptions::default());
+    assert_eq!(read(stream.repeat(2)).values(), [0.0, 1.0, 2.0, 0.0, 1.0, 2.0]);
+    assert_refused(try_read([stream.clone(), ipc_stream(&mixed())].concat(), &options), &["other columns"]);
+    assert_refused(try_read([&stream[..], b"and some more"].concat(), &options), &["other bytes"]);
+    assert_refused(try_read(gzip(ipc_file(&counting(3), None).repeat(2)), &options), &["more bytes"]);
+    for bytes in [ipc_stream(&counting(50_000)), ipc_file(&counting(50_000), None)] {
+        let mut compressed = gzip(bytes);
+        let checksum = compressed.len() - 8;
+        compressed[checksum] ^= 1;
+        assert!(try_read(compressed, &options).is_err());
+    }
+}
+
+#[test]
+fn a_stream_of_another_byte_order_is_refused() {
+    let mut builder = flatbuffers::FlatBufferBuilder::new();
+    let schema = arrow_ipc::SchemaArgs { endianness: arrow_ipc::Endianness::Big, ..Default::default() };
+    let header = Some(arrow_ipc::Schema::create(&mut builder, &schema).as_union_value());
+    let message =
+        arrow_ipc::MessageArgs { header_type: arrow_ipc::MessageHeader::Schema, header, ..Default::default() };
+    let message = arrow_ipc::Message::create(&mut builder, &message);
+    builder.finish(message, None);
+    let message = builder.finished_data();
+    let bytes = [&[0xff; 4], &(message.len() as u32).to_le_bytes(), message].concat();
+    assert_refused(try_read(bytes, &ReadOptions::default()), &["byte order"]);
+}
+
+#[test]
+fn row_groups_outrank_the_footers_row_count() {
+    let mut bytes = parquet(&counting(6), Compression::UNCOMPRESSED);
+    // In Thrift's compact form: the footer's count of 6, then its list of one row group.
+    let count = bytes.windows(4).position(|field| field == [0x16, 12, 0x19, 0x1c]).unwrap();
+    bytes[count + 1] = 0;
+    assert_eq!(read(bytes).values(), [0.0, 1.0, 2.0, 3.0, 4.0, 5.0]);
+}
+
+#[test]
+fn lists_must_have_the_length_that_is_expected() {
+    let lists = |length: Option<usize>| {
+        let rows = vec![length.map(|length| vec![Some(1.0); length]); 2];
+        table([("v", Arc::new(ListArray::from_iter_primitive::<Float64Type, _, _>(rows)))])
+    };
+    let stored = |columns| ReadOptions { whole_lists: true, ..with_columns(columns) };
+    for outcome in read_all(&lists(Some(4)), &stored(&["v_0", "v_1"])) {
+        assert_refused(outcome, &["have 4 numbers, but 2"]);
+    }
+    let untyped = RecordBatch::try_from_iter_with_nullable([("v", Arc::new(NullArray::new(2)) as _, true)]).unwrap();
+    for (batch, columns) in [(lists(None), &["v_0", "v_1"]), (lists(None), &["x0", "x1"]), (untyped, &["v_0", "v_1"])] {
+        read_all(&batch, &stored(columns))
+            .into_iter()
+            .for_each(|outcome| assert_eq!(outcome.unwrap().values(), [GAP; 4]));
+    }
+    let folder = Folder::new();
+    let shards = [2, 4].map(|length| folder.write(&length.to_string(), ipc_stream(&lists(Some(length)))));
+    assert_refused(Source::open(&shards, &with_columns(&["v"])).and_then(Contents::of), &["have 4 numbers, but 2"]);
+}

@@ -27,7 +27,15 @@ fn saved_forms_equal_the_clean_file() {
         "x,y,\n1.5,-2,\n3.25,40,\n0.5,6000,\n",
         "x,y\n1.5,-2,\n3.25,40,\n0.5,6000\n",
         "x,y,\n1.5,-2\n3.25,40\n0.5,6000\n",
-        "x,y\r\n1.5,-2\r\n3.25,40\r\n0.5,6000\r\n,\r\n,\r\n",
+        "x,y\r\r\n1.5,-2\r\r\n3.25,40\r\r\n0.5,6000\r\r\n",
+        "x,note,y\n1.5,\"pizza 12\\\"\",-2\n3.25,\"say \\\"a, b\\\"\",40\n0.5,\"C:\\\",6000\n",
+        "x\tnote\ty\n1.5\t\"Yes\" she said\t-2\n3.25\t\"\"no\"\t40\n0.5\tb\t6000\n",
+        "\"x\" \"s\" \"y\"\n\"7\" 1.5 \"a b\" -2\n\"3\" 3.25 \"\" 40\n\"12\" 0.5 NA 6000\n",
+        "x\ty\n7\t1.5\t-2\n3\t3.25\t40\n12\t0.5\t6000\n",
+        " x y\n0 1.5 -2\n1 3.25 40\n2 0.5 6000\n",
+        " x s y\n5 1.5  -2\n3 3.25 \"a b\" 40\n9 0.5  6000\n",
+        ",,x,y\n0,0,1.5,-2\n0,1,3.25,40\n1,0,0.5,6000\n",
+        "Unnamed: 0,Unnamed: 1,x,y\n0,0,1.5,-2\n0,1,3.25,40\n1,0,0.5,6000\n",
         ",x,y\n0,1.5,-2\n1,3.25,40\n2,0.5,6000\n",
         "Unnamed: 0,x,y\n0,1.5,-2\n1,3.25,40\n2,0.5,6000\n",
         "\"x\" \"y\"\n\"1\" 1.5 -2\n\"2\" 3.25 40\n\"3\" 0.5 6000\n",
@@ -81,7 +89,11 @@ fn missing_cells_keep_their_rows() {
     let options = ReadOptions { missing: names(&["?", "-9999"]), ..ReadOptions::default() };
     let expected = [GAP, 1.0, 2.0, GAP, GAP, GAP, GAP, GAP, f64::NEG_INFINITY, GAP, GAP, 3.0];
     assert_eq!(try_read(text, &options).unwrap().values(), expected);
-    assert_eq!(read("x\n1\n\"\"\n\n2\n").values(), [1.0, GAP, 2.0]);
+    assert_eq!(read("x\n1\n\"\"\n\n2\n").values(), [1.0, GAP, GAP, 2.0]);
+    assert_eq!(read("x\r\n\r\n1\r\n \r\n2\r\n\r\n").values(), [GAP, 1.0, GAP, 2.0, GAP]);
+    assert_eq!(read("\n1.5\n\n2").values(), [GAP, 1.5, GAP, 2.0]);
+    assert_eq!(read("x,y\n1,2\n,\n,").values(), [1.0, 2.0, GAP, GAP, GAP, GAP]);
+    assert_eq!(read("x y\n1 \n 2\n \n3 4\n").values(), [1.0, GAP, GAP, 2.0, GAP, GAP, 3.0, 4.0]);
     assert_eq!(read("NA,NA\n1,2\n3,4\n").values(), [GAP, GAP, 1.0, 2.0, 3.0, 4.0]);
 }
 
@@ -99,6 +111,14 @@ fn faults_and_ambiguities_are_named() {
         ("x,y\n1,2\n3\n5,6\n", &["line 3", "expected 2 cells"]),
         ("x,y\n1,2\n3,4,5\n5,6\n", &["line 3", "expected 2 cells"]),
         ("x,y,z\n1,2,a\n3,4,\"b\n5,6,c\n", &["line 3", "never closed"]),
+        ("x,y,z\n1,2,a\n3,4,\"b\n5,6,c\n7,8,6 ft 2\"\n", &["line 3", "2 lines on", "look like rows"]),
+        ("z,x\na,1\n\"b,2\n2\",3\n", &["line 3", "look like rows"]),
+        ("x\tz\n1\t\"a\n2\tb\n3\t\"c\n4\td\n", &["line 2", "does not end a cell", "--no-quotes"]),
+        ("x,y,\"z\n1,2,a\n3,4,2\"\n5,6,b\n7,8,c\n", &["line 1", "look like rows"]),
+        ("x,y\n1,2\n\"3\"4,5\n6,7\n", &["line 3", "not a number"]),
+        ("1,2,?,a\n3,4,5,b\n6,7,8,c\n", &["line 1", "--missing '?'"]),
+        (",4,5\n7,1,2\n3,6,7\n", &["line 1", "--header"]),
+        ("id,x\na,1\nb,2\nTotal,3\n,\n", &["line 4", "total"]),
         ("x\n1,5\n2,25\n7,5\n", &["line 1", "--decimal-comma"]),
         ("0,1\n5,6\n7,8\n", &["line 1", "--no-header"]),
         ("a,2\n5,6\n7,8\n", &["line 1", "--no-header"]),
@@ -127,6 +147,46 @@ fn options_settle_ambiguities() {
     assert_eq!(settled("x;y\n1;1.234\n", None, Some(false)), [1.0, 1.234]);
     let colons = ReadOptions { delimiter: Some(b':'), ..ReadOptions::default() };
     assert_eq!(try_read("x:y\n1:2\n", &colons).unwrap().values(), [1.0, 2.0]);
+}
+
+#[test]
+fn numbers_may_label_columns_beside_an_index() {
+    for text in [
+        ",400,410\n0,1.5,-2\n1,3.25,40\n2,0.5,6000\n",
+        ",400,410\n7,1.5,-2\n3,3.25,40\n5,0.5,6000\n",
+        ",,400,410\na,0,1.5,-2\na,1,3.25,40\nb,0,0.5,6000\n",
+    ] {
+        let contents = read(text);
+        assert_eq!(contents.columns, ["400", "410"], "{text:?}");
+        assert_eq!(contents.values(), CLEAN, "{text:?}");
+    }
+    assert_eq!(read(",0.5\n1.5,2.5\n").values(), [GAP, 0.5, 1.5, 2.5]);
+}
+
+#[test]
+fn options_read_thousands_and_settle_quotes() {
+    let grouped = |text: &str, mark| try_read(text, &ReadOptions { thousands: Some(mark), ..ReadOptions::default() });
+    let excel = "x,y\n\"1,400\",2.5\n\"-12,34,567.5\",7\n";
+    assert_refused(try_read(excel, &ReadOptions::default()), &["line 2", "--thousands ','"]);
+    assert_eq!(grouped(excel, ',').unwrap().values(), [1400.0, 2.5, -1_234_567.5, 7.0]);
+    assert_eq!(grouped("x;y\n1.400;2,5\n", '.').unwrap().values(), [1400.0, 2.5]);
+    assert_refused(grouped("x,y\n\"1,40\",2\n", ','), &["line 2"]);
+
+    let quoting = |quotes| try_read("x,z\n1,\"a\n2,b\"\n", &ReadOptions { quotes, ..ReadOptions::default() });
+    assert_refused(quoting(None), &["line 2", "--quotes"]);
+    assert_eq!(quoting(Some(true)).unwrap().values(), [1.0]);
+    assert_eq!(quoting(Some(false)).unwrap().values(), [1.0, 2.0]);
+}
+
+#[test]
+fn a_stray_quote_never_hides_rows() {
+    for (opens, closes) in [(0, 3900), (100, 4000), (100, 101), (30_000, 90_000)] {
+        let note = |row| {
+            [(opens, "\"tall"), (closes, "6 ft 2\"")].iter().find(|cell| cell.0 == row).map_or("a", |cell| cell.1)
+        };
+        let text = "x,note,y\n".to_owned() + &lines(0..100_000, |row| format!("{row},{},0.5", note(row)));
+        assert_refused(try_read(text, &ReadOptions::default()), &[&format!("line {}:", opens + 2), "quote"]);
+    }
 }
 
 #[test]

@@ -31,6 +31,7 @@ fn every_dtype_in_both_byte_orders_and_layouts() {
     }
     assert_eq!(read(npy("|b1", false, "(3,)", [1, 0, 1])).values(), [1.0, 0.0, 1.0]);
     assert_eq!(read(npy("|i1", false, "(1,)", [255])).values(), [-1.0]);
+    assert_eq!(read(npy("=f8", false, "(1L, 2L)", [1.5_f64, 2.0].map(f64::to_ne_bytes).concat())).values(), [1.5, 2.0]);
 }
 
 #[test]

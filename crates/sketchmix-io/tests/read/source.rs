@@ -27,6 +27,46 @@ fn folders_join_files_by_column_name() {
 }
 
 #[test]
+fn tables_with_a_log_of_deletions_are_refused() {
+    for (log, format) in [
+        ("_delta_log/0.json", "Delta"),
+        (".hoodie/hoodie.properties", "Hudi"),
+        ("metadata/v1.metadata.json", "Iceberg"),
+    ] {
+        let folder = Folder::new();
+        folder.write("table/data/a.csv", "x\n1\n");
+        folder.write(&format!("table/{log}"), "{}");
+        for path in ["", "table", "table/data"] {
+            assert_refused(Source::open(&[folder.path().join(path)], &ReadOptions::default()), &[format]);
+        }
+    }
+}
+
+#[test]
+fn inputs_are_recognised_by_their_rows() {
+    let folder = Folder::new();
+    let digests = |texts: &[&[u8]], known: Option<&[_]>| {
+        let paths: Vec<_> = texts.iter().zip(["a", "b"]).map(|(text, name)| folder.write(name, text)).collect();
+        let mut source = Source::open(&paths, &with_columns(&["x", "y"]))?;
+        source.take_digests(known);
+        while source.next_batch()?.is_some() {}
+        Ok(source.digests().to_vec())
+    };
+    let table = |rows| format!("x,y\n{}", lines(0..rows, |row| format!("{row},{}", row % 7))).into_bytes();
+    let reordered = gzip(format!("y;x\r\n{}", lines(0..99, |row| format!("{};{}\r", (98 - row) % 7, 98 - row))));
+    assert_refused(digests(&[&table(99), &reordered], Some(&[])), &["b: its first 99 rows repeat", "a,"]);
+    let both = digests(&[&table(99), &reordered], None).unwrap();
+    assert!(both.len() == 2 && both[0] == both[1]);
+    assert_eq!(digests(&[&table(99)], Some(&both)).unwrap(), both[..1]);
+    assert_refused(digests(&[&table(200_000)], Some(&both)), &["first 99 rows", "already in"]);
+
+    // Two quiet days agree in their numbers alone.
+    let day = |date| format!("day,x,y\n{}", lines(0..24, |_| format!("{date},0,0"))).into_bytes();
+    assert!(digests(&[&day("mon"), &day("tue")], Some(&[])).is_ok());
+    assert_refused(digests(&[&day("mon"), &day("mon")], Some(&[])), &["repeat"]);
+}
+
+#[test]
 fn a_later_file_fills_an_empty_column() {
     let folder = Folder::new();
     folder.write("a.csv", "x,y\n1,\n");
@@ -53,7 +93,7 @@ fn empty_and_absent_inputs() {
 fn samples_span_all_inputs_evenly() {
     let plain = |rows| "x,y\n".to_owned() + &lines(rows, |row| format!("{row},0.123456"));
     let folder = Folder::new();
-    let quoted = "x,y\n".to_owned() + &lines(0..200_000, |row| format!("{row},\"a\n1,b\""));
+    let quoted = "x,y\n".to_owned() + &lines(0..200_000, |row| format!("{row},\"a\n1,b\nc\nd\""));
     for bytes in [plain(0..200_000).into_bytes(), gzip(plain(0..200_000)), quoted.into_bytes()] {
         assert_even_sample(&[folder.write("data", bytes)], 200_000);
     }

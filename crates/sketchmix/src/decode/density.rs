@@ -103,6 +103,11 @@ impl Density {
                 .iter()
                 .map(|component| space.lift(component, &atom.spread(&component.shape, dimension))),
         );
+        if !blobs[space.far.len()..].iter().any(|blob| blob.weight > 0.0) {
+            // The search found nothing, which its agreement shows. The moments still give one Gaussian.
+            blobs.truncate(space.far.len());
+            blobs.push(space.whole.clone());
+        }
         let mut density = Self { blobs, leftover: space.leftover.clone(), offsets: None, rows: space.sketch.rows() };
         let error = agreement.misfit + agreement.noise;
         let offsets = lifting::offsets(space, &density.blobs[space.far.len()..], error);

@@ -145,7 +145,7 @@ impl<'a> Decoding<'a> {
             privacy: sketchmix_privacy::Guarantee::of(sketch),
             notes,
         };
-        Ok(Fit { model, report })
+        Ok(Fit::new(model, report, sketch.plan().columns.clone()))
     }
 
     /// The mean squared distance or log density that [`Decoding::fit`] would report, or NaN without a density.

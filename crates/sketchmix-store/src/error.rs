@@ -1,0 +1,51 @@
+//! Errors that name their file.
+
+use std::path::{Path, PathBuf};
+
+/// Why a file or folder could not be read or written. Nothing stored has changed.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {problem}", path.display())]
+pub struct Error {
+    /// The file or folder.
+    pub path: PathBuf,
+    /// What is wrong with it.
+    pub problem: Problem,
+}
+
+/// What is wrong with a file or folder.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the messages describe the variants")]
+pub enum Problem {
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error(transparent)]
+    Sketch(#[from] sketchmix_sketch::Error),
+    #[error("there are no .sketch files to read")]
+    NoSketches,
+    #[error("it repeats rows of {}, which would count twice", .0.display())]
+    Repeat(PathBuf),
+    #[error("a folder has no order in time, so decay needs the files listed, oldest first")]
+    Unordered,
+    #[error(
+        "this is a sketch with rows, which only another sketch with rows may replace; write elsewhere, or delete it"
+    )]
+    HoldsRows,
+    #[error("this sketch's rows would be lost")]
+    WouldLoseRows,
+    #[error("another process changed it meanwhile; run this again")]
+    Changed,
+    #[error("a write to its folder was interrupted; reading the folder as a whole completes it")]
+    Unfinished,
+}
+
+/// Names the file in a result's error.
+pub(crate) trait At<T> {
+    fn at(self, path: &Path) -> Result<T, Error>;
+}
+
+impl<T, P: Into<Problem>> At<T> for Result<T, P> {
+    fn at(self, path: &Path) -> Result<T, Error> {
+        self.map_err(|problem| Error { path: path.into(), problem: problem.into() })
+    }
+}
