@@ -1,16 +1,12 @@
-//! NumPy arrays and row sources, as the facade takes them.
+//! NumPy arrays, as the facade takes them.
 
 use crate::runtime::{exception, run};
 use numpy::ndarray::{ArrayView2, Axis};
 use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
-use pyo3_arrow::input::AnyRecordBatch;
 use rayon::prelude::*;
-use sketchmix::io::ReadOptions;
 use sketchmix::{Error, Real, Rows};
 use std::borrow::Cow;
-use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 
 const GATHERED_ROWS: usize = 512;
 
@@ -73,56 +69,3 @@ macro_rules! with_rows {
     };
 }
 pub(crate) use with_rows;
-
-/// Files or an Arrow stream, to be read once.
-#[pyclass(frozen, module = "sketchmix._core")]
-pub struct Source(Mutex<sketchmix::io::Source>);
-
-#[derive(FromPyObject)]
-enum Origin {
-    Paths(Vec<PathBuf>),
-    Arrow(AnyRecordBatch),
-}
-
-#[pymethods]
-impl Source {
-    #[new]
-    #[pyo3(signature = (origin, columns, weight=None, by=None, missing=Vec::new(), strict=false))]
-    fn new(
-        py: Python,
-        origin: Origin,
-        columns: Option<Vec<String>>,
-        weight: Option<String>,
-        by: Option<String>,
-        missing: Vec<String>,
-        strict: bool,
-    ) -> PyResult<Self> {
-        let options =
-            ReadOptions { columns, weight, text: by.into_iter().collect(), missing, strict, ..ReadOptions::default() };
-        let source = match origin {
-            Origin::Paths(paths) => run(py, || Ok(sketchmix::io::Source::open(&paths, &options)?)),
-            Origin::Arrow(batches) => {
-                let reader = batches.into_reader()?;
-                run(py, || Ok(sketchmix::io::Source::from_arrow(reader, &options)?))
-            }
-        };
-        Ok(Self(Mutex::new(source?)))
-    }
-
-    #[getter]
-    fn columns(&self) -> Vec<String> {
-        self.with(|source| source.columns().into())
-    }
-
-    /// The next rows as a flat array, or None at the end.
-    fn read<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, numpy::PyArray1<f64>>>> {
-        let batch = run(py, || Ok(self.with(|source| source.next_batch())?))?;
-        Ok(batch.map(|batch| numpy::PyArray1::from_vec(py, batch.values.into_f64())))
-    }
-}
-
-impl Source {
-    pub fn with<R>(&self, work: impl FnOnce(&mut sketchmix::io::Source) -> R) -> R {
-        work(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
-    }
-}

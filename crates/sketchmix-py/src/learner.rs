@@ -1,17 +1,21 @@
 //! The learner and its streams.
 
-use crate::input::{Block, Source, with_rows};
+use crate::driver::Driver;
+use crate::input::{Block, with_rows};
 use crate::model::Model;
-use crate::runtime::{exception, run, run_detached, run_watched};
-use crate::sketch::Sketch;
+use crate::runtime::{exception, run, run_detached};
+use crate::sketch::{Sketch, repeats};
+use crate::source::{Source, read_options};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use serde_json::json;
 use sketchmix::nalgebra::DMatrix;
 use sketchmix::planner::Pilot;
-use sketchmix::{Algorithm, Fit, Kind, Layout, Privacy, RadialLaw};
+use sketchmix::store::Holdings;
+use sketchmix::{Addition, Algorithm, Fit, Kind, Layout, Note, Privacy, RadialLaw};
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 fn one_of<T: Copy>(choices: &[(T, &str)], option: &str, given: &Bound<PyAny>) -> PyResult<T> {
     let given: String = given.extract()?;
@@ -38,9 +42,11 @@ pub struct Learner(sketchmix::Learner);
 #[pymethods]
 impl Learner {
     /// Takes the command line's options by name. One that is None keeps its default.
+    ///
+    /// A plan releases nothing, so `for_plan` lets bounds stand without epsilon.
     #[new]
-    #[pyo3(signature = (**options))]
-    fn new(options: Option<&Bound<PyDict>>) -> PyResult<Self> {
+    #[pyo3(signature = (for_plan=false, **options))]
+    fn new(for_plan: bool, options: Option<&Bound<PyDict>>) -> PyResult<Self> {
         let (mut learner, mut privacy, mut epsilon) = (sketchmix::Learner::new(1), None::<Privacy>, None);
         for (name, value) in options.into_iter().flatten().filter(|(_, value)| !value.is_none()) {
             let (name, plan) = (name.extract::<String>()?, &mut learner.plan);
@@ -64,6 +70,7 @@ impl Learner {
                 "decoder" => learner.algorithm = one_of(&Algorithm::ALL, &name, &value)?,
                 "targets" => learner.targets = value.extract()?,
                 "refine" => learner.refine = count(&name, &value)?,
+                "allow_repeats" => learner.repeats = repeats(value.extract()?),
                 "epsilon" => epsilon = Some(value.extract()?),
                 "delta" => privacy.get_or_insert_default().delta = value.extract()?,
                 "bounds" => privacy.get_or_insert_default().bounds = value.extract()?,
@@ -72,13 +79,21 @@ impl Learner {
                 _ => return Err(PyTypeError::new_err(format!("there is no option '{name}'"))),
             }
         }
-        if privacy.is_some() && epsilon.is_none() {
+        if epsilon.is_none() && privacy.as_ref().is_some_and(|privacy| !for_plan || privacy.bounds.is_empty()) {
             return Err(PyValueError::new_err(
                 "delta, bounds, expected_rows and public_plan need epsilon, without which nothing is private",
             ));
         }
-        learner.privacy = epsilon.map(|epsilon| Privacy { epsilon, ..privacy.unwrap_or_default() });
+        learner.privacy = (epsilon.is_some() || privacy.is_some()).then(|| {
+            let Privacy { epsilon, leaves_budget_open, .. } = Privacy::for_plan(epsilon);
+            Privacy { epsilon, leaves_budget_open, ..privacy.unwrap_or_default() }
+        });
         Ok(Self(learner))
+    }
+
+    #[getter]
+    fn is_private(&self) -> bool {
+        self.0.privacy.is_some()
     }
 
     fn check_fit(&self, columns: Vec<String>) -> PyResult<()> {
@@ -94,7 +109,7 @@ impl Learner {
     }
 
     fn plan_source(&self, py: Python, source: &Source) -> PyResult<Sketch> {
-        run(py, || source.with(|source| self.0.plan_source(source))).map(Sketch)
+        source.run(py, None, |source, _| self.0.plan_source(source)).map(Sketch)
     }
 
     fn sketch_source(
@@ -104,10 +119,26 @@ impl Learner {
         plan: Option<&Sketch>,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<Sketch> {
-        run_watched(py, progress, |watch| {
-            source.with(|source| self.0.sketch_source(source, plan.map(|plan| &plan.0), watch))
-        })
-        .map(Sketch)
+        source
+            .run(py, progress, |source, watch| self.0.sketch_source(source, plan.map(|plan| &plan.0), watch))
+            .map(Sketch)
+    }
+
+    /// The sketch of the files that `sketch` does not hold yet, and a note for each of the others.
+    fn sketch_new(
+        &self,
+        py: Python,
+        paths: Vec<PathBuf>,
+        options: &Bound<PyDict>,
+        sketch: &Sketch,
+    ) -> PyResult<(Sketch, Vec<String>)> {
+        let (options, holdings, mut driver) = (read_options(options)?, Holdings::of(&sketch.0), Driver::new()?);
+        let Addition { mut sketches, notes } =
+            py.detach(move || driver.run(None, |watch| self.0.sketch_new(&paths, &options, &[], holdings, watch)))?;
+        Ok((
+            Sketch(sketches.remove("").unwrap_or_else(|| sketch.0.emptied())),
+            notes.iter().map(Note::to_string).collect(),
+        ))
     }
 
     fn sketch_groups(
@@ -117,9 +148,8 @@ impl Learner {
         plan: Option<&Sketch>,
         keys: Vec<String>,
     ) -> PyResult<BTreeMap<String, Sketch>> {
-        let groups = run_watched(py, None, |watch| {
-            source.with(|source| self.0.sketch_groups(source, plan.map(|plan| &plan.0), &keys, watch))
-        })?;
+        let groups = source
+            .run(py, None, |source, watch| self.0.sketch_groups(source, plan.map(|plan| &plan.0), &keys, watch))?;
         Ok(groups.into_iter().map(|(key, sketch)| (key, Sketch(sketch))).collect())
     }
 
@@ -169,7 +199,7 @@ impl Stream {
 
     fn push_source(&mut self, py: Python, source: &Source) -> PyResult<()> {
         let stream = self.0.as_mut().ok_or_else(finished)?;
-        run_watched(py, None, |watch| source.with(|source| stream.push_source(source, watch)))
+        source.run(py, None, |source, watch| stream.push_source(source, watch))
     }
 
     fn snapshot(&self, py: Python, open_ended: bool) -> PyResult<Sketch> {

@@ -1,22 +1,24 @@
 //! The extension module under the Python package. It converts values and releases the GIL; every
 //! algorithm and default is the facade's.
 
+mod driver;
 mod input;
 mod learner;
 mod model;
 mod runtime;
 mod sketch;
+mod source;
 
 /// The compiled part of sketchmix.
 #[pyo3::pymodule]
 mod _core {
     #[pymodule_export]
     use crate::{
-        input::Source,
         learner::{Learner, Stream},
         model::{Model, write_text},
         runtime::set_threads,
         sketch::Sketch,
+        source::{Source, are_row_indexes, left_out_note},
     };
 
     #[pymodule_export]

@@ -3,7 +3,8 @@
 use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use sketchmix::{Error, Watcher};
+use sketchmix::store::Problem;
+use sketchmix::{Error, SketchError, io};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -13,7 +14,7 @@ static POOL: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
 const SIGNAL_CHECKS: Duration = Duration::from_millis(50);
 
 /// The pool, rebuilt if this is a new process or `threads` asks for another size.
-fn pool(threads: Option<usize>) -> PyResult<Arc<ThreadPool>> {
+pub fn pool(threads: Option<usize>) -> PyResult<Arc<ThreadPool>> {
     let mut slot = POOL.lock().unwrap_or_else(PoisonError::into_inner);
     match slot.take() {
         Some((owner, pool)) if owner != std::process::id() => std::mem::forget(pool),
@@ -22,9 +23,17 @@ fn pool(threads: Option<usize>) -> PyResult<Arc<ThreadPool>> {
         }
         _ => {}
     }
-    let built = ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build();
-    let pool = Arc::new(built.map_err(|error| PyRuntimeError::new_err(error.to_string()))?);
-    Ok(Arc::clone(&slot.insert((std::process::id(), pool)).1))
+    Ok(Arc::clone(&slot.insert((std::process::id(), new_pool(threads.unwrap_or(0))?)).1))
+}
+
+fn new_pool(threads: usize) -> PyResult<Arc<ThreadPool>> {
+    let built = ThreadPoolBuilder::new().num_threads(threads).build();
+    Ok(Arc::new(built.map_err(|error| PyRuntimeError::new_err(error.to_string()))?))
+}
+
+/// A pool of the same size that no other call uses.
+pub fn own_pool() -> PyResult<Arc<ThreadPool>> {
+    new_pool(pool(None)?.current_num_threads())
 }
 
 /// Use this many threads from now on, or all cores for 0. Results do not depend on it.
@@ -35,16 +44,18 @@ pub fn set_threads(threads: u16) -> PyResult<()> {
 
 pub fn exception(error: impl Into<Error>) -> PyErr {
     let error = error.into();
-    let mut cause = &error;
-    while let Error::File(_, inner) = cause {
-        cause = inner;
-    }
-    match cause {
-        Error::Io(cause)
-        | Error::Input(sketchmix::io::Error::Input { problem: sketchmix::io::Problem::Io(cause), .. }) => {
+    match error.cause() {
+        Error::Io(cause) | Error::Input(io::Error::Input { problem: io::Problem::Io(cause), .. }) => {
             std::io::Error::new(cause.kind(), error.to_string()).into()
         }
         Error::Interrupted => PyKeyboardInterrupt::new_err(()),
+        Error::Store(Problem::Repeat(_))
+        | Error::Input(io::Error::Input { problem: io::Problem::Repeat { .. }, .. }) => {
+            PyValueError::new_err(format!("{error}; give each row once, or pass allow_repeats=True"))
+        }
+        Error::Sketch(SketchError::Repeat | SketchError::AlreadyRemoved) => {
+            PyValueError::new_err(format!("{error}; to do this on purpose, call plus or minus with allow_repeats=True"))
+        }
         _ => PyValueError::new_err(error.to_string()),
     }
 }
@@ -73,29 +84,5 @@ pub fn run_detached<R: Send + 'static>(
                 Err(error) => return Err(PyRuntimeError::new_err(error.to_string())),
             }
         }
-    })
-}
-
-/// Runs a pass over a source. Between batches this thread checks for Ctrl-C and calls `progress`.
-pub fn run_watched<R: Send>(
-    py: Python,
-    progress: Option<Py<PyAny>>,
-    work: impl FnOnce(Watcher) -> Result<R, Error> + Send,
-) -> PyResult<R> {
-    let (pool, (sender, receiver)) = (pool(None)?, channel());
-    py.detach(|| {
-        let (mut outcome, mut observed) = (Err(Error::Interrupted), Ok(()));
-        pool.in_place_scope(|scope| {
-            // Once the receiver is gone, sending fails, and that stops the work.
-            scope.spawn(|_| outcome = work(&mut move |done, total| sender.send((done, total)).is_ok()));
-            observed = receiver.into_iter().try_for_each(|counts| {
-                Python::attach(|py| {
-                    py.check_signals()?;
-                    progress.iter().try_for_each(|progress| progress.call1(py, counts).map(drop))
-                })
-            });
-        });
-        observed?;
-        outcome.map_err(exception)
     })
 }

@@ -3,7 +3,12 @@
 use crate::runtime::{exception, run_detached};
 use pyo3::prelude::*;
 use serde_json::json;
+use sketchmix::{Note, Repeats, store};
 use std::path::PathBuf;
+
+pub fn repeats(are_allowed: bool) -> Repeats {
+    if are_allowed { Repeats::Allow } else { Repeats::Refuse }
+}
 
 #[pyclass(frozen, eq, module = "sketchmix._core")]
 #[derive(PartialEq)]
@@ -36,12 +41,12 @@ impl Sketch {
     }
 
     #[staticmethod]
-    fn load(path: PathBuf) -> PyResult<Self> {
-        sketchmix::load_sketch(path).map(Self).map_err(exception)
+    fn load(py: Python, path: PathBuf, allow_repeats: bool) -> PyResult<Self> {
+        py.detach(|| store::merge_all(&[path], None, repeats(allow_repeats))).map(Self).map_err(exception)
     }
 
-    fn save(&self, path: PathBuf) -> PyResult<()> {
-        sketchmix::save_sketch(&self.0, path).map_err(exception)
+    fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        py.detach(|| sketchmix::save_sketch(&self.0, path)).map_err(exception)
     }
 
     #[getter]
@@ -59,6 +64,19 @@ impl Sketch {
         self.0.plan().columns.clone()
     }
 
+    /// Whether it is a private sketch or plan.
+    #[getter]
+    fn is_private(&self) -> bool {
+        self.0.terms().is_some()
+    }
+
+    /// What the command says after making this sketch.
+    #[getter]
+    fn notes(&self) -> Vec<String> {
+        let rows = self.0.sums().skipped;
+        (rows > 0).then(|| Note::Skipped { rows }.to_string()).into_iter().collect()
+    }
+
     fn describe(&self, with_values: bool) -> String {
         sketchmix::describe(&self.0, with_values).to_string()
     }
@@ -67,11 +85,17 @@ impl Sketch {
         Self(self.0.emptied())
     }
 
-    fn merged(&self, other: &Self) -> PyResult<Self> {
+    fn merged(&self, other: &Self, allow_repeats: bool) -> PyResult<Self> {
+        if !allow_repeats {
+            self.0.check_plan(&other.0).and_then(|()| self.0.check_new(&other.0)).map_err(exception)?;
+        }
         self.changed(|sketch| sketch.merge(&other.0))
     }
 
-    fn subtracted(&self, other: &Self) -> PyResult<Self> {
+    fn subtracted(&self, other: &Self, allow_repeats: bool) -> PyResult<Self> {
+        if !allow_repeats {
+            self.0.check_removable(&other.0).map_err(exception)?;
+        }
         self.changed(|sketch| sketch.subtract(&other.0))
     }
 

@@ -4,6 +4,7 @@ import subprocess
 import numpy as np
 import pytest
 
+PROGRAM = os.environ.get("SKETCHMIX_COMMAND", "sketchmix")
 CENTRES = np.array([[0.0, 0.0], [10.0, 0.0], [0.0, 10.0]])
 
 
@@ -17,8 +18,7 @@ def blobs():
 @pytest.fixture(scope="session")
 def command():
     def run(*arguments):
-        program = os.environ.get("SKETCHMIX_COMMAND", "sketchmix")
-        return subprocess.run([program, *map(str, arguments)], check=True, capture_output=True, text=True).stdout
+        return subprocess.run([PROGRAM, *map(str, arguments)], check=True, capture_output=True, text=True).stdout
 
     return run
 

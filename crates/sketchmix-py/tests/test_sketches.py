@@ -149,3 +149,35 @@ def test_a_forked_process_gets_its_own_threads(blobs):
     assert count_rows(blobs) == 30_000
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(count_rows, [blobs]).get(timeout=120) == 30_000
+
+
+def test_stored_rows_are_neither_lost_nor_repeated(blobs, tmp_path):
+    np.save(rows := tmp_path / "rows.npy", blobs)
+    (folder := tmp_path / "days").mkdir()
+    monday = sketchmix.sketch(rows, 3)
+    monday.save(folder / "mon.sketch")
+    sketchmix.sketch(blobs[::2], plan=monday).save(folder / "tue.sketch")
+    week, tuesday = sketchmix.load(folder), sketchmix.load(folder / "tue.sketch")
+    for mistake in (
+        lambda: week + tuesday,
+        lambda: week - tuesday - tuesday,
+        lambda: sketchmix.sketch([rows, rows], 3),
+        lambda: sketchmix.plan(blobs, 3).save(folder / "mon.sketch"),
+        lambda: week.decode(3).save(folder / "mon.sketch"),
+    ):
+        with pytest.raises(ValueError, match="allow_repeats|with rows"):
+            mistake()
+    with pytest.warns(UserWarning, match="already in"):
+        assert week.update(rows).rows == 45_000
+    assert (week + week).rows == 90_000 and week.plus(tuesday, allow_repeats=True).rows == 60_000
+    assert week.update(rows, allow_repeats=True).rows == 75_000
+
+
+def test_a_private_plan_binds(blobs):
+    plan = pickle.loads(pickle.dumps(sketchmix.plan(k=3, columns=["x", "y"], bounds=(-5, 15), epsilon=2)))
+    for data in (blobs, iter([blobs]), pa.table({"x": blobs[:, 0], "y": blobs[:, 1]})):
+        assert sketchmix.sketch(data, plan=plan).info()["epsilon"] == 2
+    with pytest.raises(ValueError, match="at most epsilon 2"):
+        sketchmix.sketch(blobs, plan=plan, epsilon=3)
+    with pytest.raises(ValueError, match="private"):
+        plan.update(blobs)

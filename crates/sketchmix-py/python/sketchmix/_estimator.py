@@ -1,24 +1,29 @@
 """What the scikit-learn estimators share."""
 
-import warnings
+import threading
 from numbers import Integral
 from typing import Any, Self, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_array, validate_data
 
-from . import _core
-from ._input import Floats, Labels, Reading, Table, is_plain, is_streamed, require_public_columns, unmasked, watcher
+from . import _core, _pandas
+from ._input import Floats, Labels, Reading, Table, require_public_columns, watcher
+from ._kinds import is_pandas, is_plain, is_pyarrow, is_streamed, unmasked
 from ._model import Model
+from ._notes import warn_of
 from ._sketch import Sketch, learner, summarise
 
 Result = TypeVar("Result", bound=NDArray[Any])
 NOT_FINITE = "Input contains NaN or infinity. Pass missing='skip' to leave such rows out."
 SHARED_OPTIONS = ("size", "decoder", "refine", "epsilon", "delta", "bounds")
+# A lock for each estimator's partial_fit. Kept outside it, they need not be pickled.
+_ADDING: WeakKeyDictionary[object, threading.Lock] = WeakKeyDictionary()
 
 
 class Accumulated:
@@ -77,11 +82,23 @@ class SketchEstimator(BaseEstimator):
             seed=self._seed(), **self._model_options(), **{name: getattr(self, name) for name in SHARED_OPTIONS}
         )
 
-    def _table(self, X: Any, y: Any, sample_weight: Any, reset: bool) -> Table:
+    def _validated(self, X: Any, reset: bool) -> tuple[NDArray[Any], list[str] | None]:
+        """Every column of an array or a frame, and their names if they have any."""
+        if is_pyarrow(X):
+            table = Reading(X.column_names).table(X)
+            if reset:
+                self._adopt(table.names or [])
+            return check_array(table.values, ensure_all_finite=False), table.names
         values = validate_data(self, unmasked(X), reset=reset, ensure_all_finite=False)
+        names = _pandas.labels(X) if is_pandas(X) else getattr(self, "feature_names_in_", None)
+        return values, None if names is None else list(names)
+
+    def _table(self, X: Any, y: Any, sample_weight: Any, reset: bool) -> Table:
+        if is_pyarrow(X) and isinstance(sample_weight, str):
+            X, sample_weight = X.drop_columns([sample_weight]), X[sample_weight]
+        values, names = self._validated(X, reset)
         table = Reading(weight=sample_weight).table(values)
-        names = getattr(self, "feature_names_in_", None)
-        return Table(table.values, table.weights, None if names is None else list(names))
+        return Table(table.values, table.weights, names)
 
     def _adopt(self, columns: list[str]) -> None:
         """Take the inputs' names from a sketch."""
@@ -92,8 +109,11 @@ class SketchEstimator(BaseEstimator):
 
     def _decode(self, decoder: _core.Learner, sketch: _core.Sketch, table: Table | None = None) -> Model:
         model = Model(*decoder.decode(sketch, table.block() if table and self.refine else None))
-        if model.n_components < self._model_options()["k"]:
-            warnings.warn(model["report"]["notes"][0], ConvergenceWarning, stacklevel=3)
+        notes = model["report"]["notes"]
+        # Too few components are noted first, and scikit-learn has a category for that.
+        fewer = int(model.n_components < self._model_options()["k"])
+        warn_of(notes[:fewer], ConvergenceWarning)
+        warn_of(notes[fewer:])
         return model
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
@@ -105,7 +125,7 @@ class SketchEstimator(BaseEstimator):
                 raise ValueError("refine and y need X as an array")
             if self.epsilon is not None:
                 require_public_columns(X)
-            reading = Reading(weight=sample_weight, strict=strict)
+            reading = Reading(weight=sample_weight, strict=strict, is_private=self.epsilon is not None)
             return self.fit_sketch(Sketch(summarise(self._learner(), X, None, reading, progress)))
         table = self._table(X, y, sample_weight, reset=True)
         sketcher, count = self._learner(), self._model_options()["k"]
@@ -128,6 +148,13 @@ class SketchEstimator(BaseEstimator):
             raise ValueError(
                 "partial_fit can be neither private nor refined; merge private sketches and use fit_sketch"
             )
+        if getattr(X, "shape", ())[:1] == (0,):
+            return self
+        with _ADDING.setdefault(self, threading.Lock()):
+            self._add(X, y, sample_weight)
+        return self
+
+    def _add(self, X: Any, y: Any, sample_weight: Any) -> None:
         is_first = not self.__sklearn_is_fitted__()
         table = self._table(X, y, sample_weight, reset=is_first)
         if self.missing == "error" and not all(np.isfinite(block[0]).all() for block in table.blocks()):
@@ -139,7 +166,6 @@ class SketchEstimator(BaseEstimator):
             stream.push(block)
         state.stream, state.model, self._accumulated = stream, None, state
         self._after_fit(None)
-        return self
 
     def fit_sketch(self, sketch: Sketch) -> Self:
         """Decode a sketch, without any rows."""
@@ -197,7 +223,14 @@ class SketchEstimator(BaseEstimator):
         # scikit-learn's checks take longer than scoring a thousand rows.
         if is_plain(X) and X.shape[1] == self.n_features_in_ and "feature_names_in_" not in vars(self):
             return X
-        return X if is_streamed(X) else validate_data(self, unmasked(X), reset=False, ensure_all_finite=False)
+        if is_pandas(X) and X.ndim == 2 and not all(isinstance(label, str) for label in X.columns):
+            # scikit-learn takes such labels for positions.
+            columns = self.model_["columns"]
+            if sorted(map(str, X.columns)) == sorted(columns):
+                return _pandas.numbers(X, columns)[0]
+        if is_streamed(X) or is_pyarrow(X):
+            return X
+        return validate_data(self, unmasked(X), reset=False, ensure_all_finite=False)
 
     def _complete(self, result: Result) -> Result:
         """The result, unless it shows that a row had a missing value."""
@@ -218,6 +251,10 @@ def weighted_sum(scores: Floats, sample_weight: Any) -> tuple[float, float]:
     """The weighted sum of the scores that are not NaN, and their total weight."""
     if sample_weight is None and not np.isnan(total := scores.sum()):
         return float(total), len(scores)
-    weights = np.ones(len(scores)) if sample_weight is None else np.asarray(sample_weight, float)
+    weights = (
+        np.ones(len(scores))
+        if sample_weight is None
+        else np.broadcast_to(np.asarray(sample_weight, float), len(scores))
+    )
     counted = ~np.isnan(scores) & (weights != 0)
     return float(scores[counted] @ weights[counted]), float(weights[counted].sum())

@@ -5,10 +5,11 @@ from typing import Any, Self
 import numpy as np
 import sklearn.mixture
 from sklearn.base import MultiOutputMixin, RegressorMixin
-from sklearn.utils.validation import check_array, validate_data
+from sklearn.utils.validation import check_array
 
 from ._estimator import SketchEstimator, weighted_sum
-from ._input import Floats, Reading, Table, unmasked
+from ._input import Floats, Reading, Table
+from ._kinds import unmasked
 from ._mixtures import precision_factors
 from ._sketch import Sketch
 
@@ -18,6 +19,8 @@ class GllimRegressor(MultiOutputMixin, RegressorMixin, SketchEstimator):
 
     `targets` names the columns to predict in a sketch or a file. See `SketchEstimator` for the shared parameters.
     """
+
+    _input_names: list[str]
 
     def __init__(
         self,
@@ -45,19 +48,17 @@ class GllimRegressor(MultiOutputMixin, RegressorMixin, SketchEstimator):
     def _table(self, X: Any, y: Any, sample_weight: Any, reset: bool) -> Table:
         if y is None:
             raise ValueError("GllimRegressor requires y to be passed, but the target y is None")
-        lenient = {"ensure_all_finite": False}
-        X, y = validate_data(
-            self, unmasked(X), unmasked(y), reset=reset, validate_separately=(lenient, {**lenient, "ensure_2d": False})
-        )
+        X, names = self._validated(X, reset)
+        y = check_array(unmasked(y), ensure_2d=False, ensure_all_finite=False, input_name="y")
         if len(X) != len(y):
             raise ValueError(f"X and y have inconsistent numbers of samples: {len(X)} and {len(y)}")
-        names = list(getattr(self, "feature_names_in_", [f"x{index}" for index in range(X.shape[1])]))
+        names = names or (self._input_names if not reset else [f"x{index}" for index in range(X.shape[1])])
         outputs = y.reshape(len(y), -1)
         if reset:
             # The suffix keeps the targets' names apart from any input's.
             suffix = "_" * max((len(name) for name in names if name.startswith("y")), default=0)
             self._target_names = self.targets or [f"y{index}{suffix}" for index in range(outputs.shape[1])]
-            self._is_flat = y.ndim == 1
+            self._input_names, self._is_flat = names, y.ndim == 1
         table = Reading(weight=sample_weight).table(np.column_stack([X, outputs]))
         return Table(table.values, table.weights, names + list(self._target_names))
 
@@ -65,7 +66,9 @@ class GllimRegressor(MultiOutputMixin, RegressorMixin, SketchEstimator):
         """Decode a sketch whose columns include the `targets`, given here or as the parameter."""
         self._target_names = list(self.targets or targets or [])
         self._is_flat = len(self._target_names) == 1
-        return super().fit_sketch(sketch)
+        super().fit_sketch(sketch)
+        self._input_names = self.model_["columns"]
+        return self
 
     @property
     def means_(self) -> Floats:

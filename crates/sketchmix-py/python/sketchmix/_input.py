@@ -1,16 +1,16 @@
 """Whatever users pass as rows, as blocks of an array or as a source that Rust reads."""
 
-import os
 import sys
-import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias, TypeGuard
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core
+from . import _core, _pandas
+from ._kinds import FLOATS, is_pandas, is_polars, is_pyarrow, is_source, paths, unmasked
+from ._notes import warn_of
 
 Floats: TypeAlias = NDArray[np.float64]
 Labels: TypeAlias = NDArray[np.int32]
@@ -19,59 +19,18 @@ Progress: TypeAlias = Callable[[int, int | None], object]
 
 # Ctrl-C is noticed between blocks, and an array of another type is converted one block at a time.
 BLOCK_VALUES = 1 << 22
-FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
-NUMERIC_KINDS = ("floating", "integer", "mixed-integer-float", "decimal")
+CSV_OPTIONS = ("header", "delimiter", "decimal_comma", "thousands", "quotes")
 
 
-def _is_path(data: object) -> bool:
-    return isinstance(data, str | os.PathLike)
-
-
-def _is_pandas(data: object) -> bool:
-    return "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame | sys.modules["pandas"].Series)
-
-
-def _paths(data: Any) -> list[Any] | None:
-    if _is_path(data):
-        return [data]
-    return list(data) if isinstance(data, list | tuple) and data and all(map(_is_path, data)) else None
-
-
-def is_source(data: object) -> bool:
-    """Whether Rust reads it: files, or anything with Arrow's interface but pandas, which would need pyarrow."""
-    is_arrow = hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__")
-    return _paths(data) is not None or (is_arrow and not _is_pandas(data))
-
-
-def is_streamed(data: object) -> bool:
-    """Whether it is something that scikit-learn cannot take as an array."""
-    is_polars = "polars" in sys.modules and isinstance(data, sys.modules["polars"].DataFrame)
-    return isinstance(data, Iterator) or (is_source(data) and not is_polars)
-
-
-def is_plain(data: object) -> TypeGuard[NDArray[Any]]:
-    """Whether it is a table of native floats that needs no check or conversion."""
-    return type(data) is np.ndarray and data.ndim == 2 and data.size > 0 and data.dtype in FLOATS and data.flags.aligned
+def _as_frame(data: Any) -> Any:
+    return data.to_frame() if hasattr(data, "to_frame") and not hasattr(data, "columns") else data
 
 
 def require_public_columns(data: Any) -> None:
     """Refuse inputs whose numeric columns would be chosen by looking at private rows."""
-    if isinstance(data, Iterator) or (
-        _is_pandas(data) and any(dtype.kind == "O" for dtype in np.atleast_1d(data.dtypes))
-    ):
+    columns = _as_frame(data).items() if is_pandas(data) else []
+    if isinstance(data, Iterator) or any(column.dtype.kind == "O" or _pandas.is_empty(column) for _, column in columns):
         raise ValueError("which columns are numeric depends on the private rows; give columns, or a plan")
-
-
-def rereadable(data: Any) -> Any:
-    """The data itself, unless reading it once would use it up."""
-    if isinstance(data, Iterator) or hasattr(data, "read_next_batch"):
-        raise TypeError("a stream can be read only once; call fit, then predict on the rows again")
-    return data
-
-
-def unmasked(data: Any) -> Any:
-    """The data with NaN for whatever a masked array hides."""
-    return np.ma.filled(data.astype(float), np.nan) if np.ma.isMaskedArray(data) else data
 
 
 @dataclass(frozen=True)
@@ -82,28 +41,63 @@ class Reading:
     weight: Any = None
     missing: Sequence[str | float] = ()
     strict: bool = False
+    csv: Mapping[str, Any] | None = None
+    whole_lists: bool = False
+    is_private: bool = False
 
     def __post_init__(self) -> None:
         # A lone string would otherwise be read as its characters.
         for field in ("columns", "missing"):
             if isinstance(value := getattr(self, field), str | int | float):
                 object.__setattr__(self, field, [value])
+        if self.columns is not None:
+            object.__setattr__(self, "columns", [str(label) for label in self.columns])
+        if unknown := set(self.csv or ()) - set(CSV_OPTIONS):
+            raise TypeError(f"csv has no option {min(unknown)!r}; its options are {', '.join(CSV_OPTIONS)}")
 
     def of(self, columns: list[str]) -> "Reading":
         """The same, on the columns of a plan, a stream or a model, if it has any yet."""
-        return replace(self, columns=columns) if columns else self
+        return replace(self, columns=columns, whole_lists=self.whole_lists or self.columns is None) if columns else self
+
+    def streams(self, data: Any) -> bool:
+        """Whether the data is read as a source. An array of weights needs a frame as an array too."""
+        return is_source(data) and (isinstance(self.weight, str | None) or not (is_polars(data) or is_pyarrow(data)))
+
+    def options(self) -> dict[str, Any]:
+        """The reader's options."""
+        if not isinstance(self.weight, str | None):
+            raise TypeError("with files and Arrow streams, sample_weight must be the name of a column")
+        options = {name: getattr(self, name) for name in ("columns", "weight", "strict", "whole_lists")}
+        return {**options, "missing": list(map(str, self.missing)), **(self.csv or {})}
 
     def source(self, data: Any, by: str | None = None) -> _core.Source:
-        if self.weight is not None and not isinstance(self.weight, str):
-            raise TypeError("with files and Arrow data, sample_weight must be the name of a column")
-        columns = None if self.columns is None else list(self.columns)
-        data = data.to_frame() if hasattr(data, "to_frame") and not hasattr(data, "columns") else data
-        return _core.Source(_paths(data) or data, columns, self.weight, by, list(map(str, self.missing)), self.strict)
+        data = _as_frame(data)
+        if is_polars(data):
+            # Polars exports a column of nulls with a buffer that Arrow's interface does not allow.
+            polars = sys.modules["polars"]
+            data = data.cast({polars.Null: polars.Float32}) if polars.Null in data.dtypes else data
+        source = _core.Source(paths(data) or data, {**self.options(), "by": by}, self.is_private)
+        warn_of(source.notes)
+        return source
 
     def table(self, data: Any) -> "Table":
         weights, names = self.weight, None
-        if _is_pandas(data):
-            data, weights, names = self._from_pandas(data.to_frame() if data.ndim == 1 else data)
+        if is_pandas(data):
+            data = _as_frame(data)
+            if isinstance(weights, str):
+                if weights not in data:
+                    raise ValueError(f"there is no column {weights!r} of weights")
+                data, weights = data.drop(columns=weights), data[weights].to_numpy(float, na_value=np.nan)
+            if (arrow := _pandas.as_arrow_if_lists(data)) is not None:
+                return replace(self, weight=weights).table(arrow)
+            data, names = _pandas.numbers(data, self.columns)
+        elif is_source(data):
+            source = replace(self, weight=None).source(data)
+            table = np.concatenate([block[0] for block in source_blocks(source)])
+            return replace(self, columns=source.columns)._array(table, weights, source.columns)
+        return self._array(data, weights, names)
+
+    def _array(self, data: Any, weights: Any, names: list[str] | None) -> "Table":
         if isinstance(weights, str):
             raise TypeError("an array has no named columns, so sample_weight must be an array too")
         if hasattr(data, "collect"):
@@ -114,30 +108,10 @@ class Reading:
                 f"expected a 2-D array of real numbers, but got shape {values.shape} and type {values.dtype}"
             )
         if weights is not None:
-            weights = np.require(weights, np.float64, ["C", "A"])
+            weights = np.require(np.full(len(values), weights) if np.isscalar(weights) else weights, float, ["C", "A"])
             if weights.shape != values.shape[:1]:
                 raise ValueError(f"sample_weight has shape {weights.shape}, but there are {len(values)} rows")
         return Table(values, weights, names, self)
-
-    def _from_pandas(self, frame: Any) -> tuple[Any, Any, list[str] | None]:
-        weights = self.weight
-        if isinstance(weights, str):
-            if weights not in frame:
-                raise ValueError(f"there is no column {weights!r} of weights")
-            frame, weights = frame.drop(columns=weights), frame[weights].to_numpy(float, na_value=np.nan)
-        is_named = any(isinstance(name, str) for name in frame.columns)
-        if is_named and self.columns is not None and all(name in frame for name in self.columns):
-            frame = frame[list(self.columns)]
-        else:
-            infer = sys.modules["pandas"].api.types.infer_dtype
-            used = [name != "Unnamed: 0" and infer(column) in NUMERIC_KINDS for name, column in frame.items()]
-            if not all(used):
-                others = ", ".join(str(name) for name, is_used in zip(frame.columns, used, strict=True) if not is_used)
-                warnings.warn(f"left out these columns, which are not numeric: {others}", stacklevel=5)
-                frame = frame.loc[:, used]
-        is_plain = all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in frame.dtypes)
-        values = frame.to_numpy() if is_plain else frame.to_numpy(float, na_value=np.nan)
-        return values, weights, [str(name) for name in frame.columns] if is_named else None
 
 
 @dataclass(frozen=True)
@@ -185,13 +159,17 @@ class Table:
                 progress(min(start + step, count), count)
 
 
+def source_blocks(source: _core.Source) -> Iterator[Block]:
+    """A source's rows, after an empty block that gives their width."""
+    yield np.empty((0, len(source.columns))), None, None
+    while (values := source.read()) is not None:
+        yield values.reshape(-1, len(source.columns)), None, None
+
+
 def blocks(data: Any, reading: Reading) -> Iterator[Block]:
     """Any input's rows in order, for applying a model."""
     if is_source(data):
-        source = reading.source(data)
-        yield np.empty((0, len(source.columns))), None, None
-        while (values := source.read()) is not None:
-            yield values.reshape(-1, len(source.columns)), None, None
+        yield from source_blocks(reading.source(data))
     elif isinstance(data, Iterator):
         for batch in data:
             yield from blocks(batch, reading)
@@ -201,7 +179,7 @@ def blocks(data: Any, reading: Reading) -> Iterator[Block]:
 
 def feed(stream: _core.Stream, data: Any, reading: Reading, progress: Progress | None = None) -> None:
     """Add any input's rows to a stream. An iterator's progress is counted in batches."""
-    if is_source(data):
+    if reading.streams(data):
         stream.push_source(reading.of(stream.columns).source(data))
     elif isinstance(data, Iterator):
         if not isinstance(reading.weight, str | None):

@@ -9,7 +9,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from ._estimator import SketchEstimator, weighted_sum
-from ._input import Floats, Labels, Table, rereadable
+from ._input import Floats, Labels, Table
+from ._kinds import rereadable
 
 
 class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, SketchEstimator):
@@ -48,6 +49,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Sk
 
     def _after_fit(self, table: Table | None) -> None:
         self._labels, self._inertia = None, None
+        self._is_single = table is not None and table.values.dtype == np.float32
         if table and self.compute_labels and self.epsilon is None:
             self._labels, distances = self.model_.assign(table.values)
             self._inertia = weighted_sum(distances, table.weights)[0]
@@ -106,7 +108,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Sk
     def to_sklearn(self) -> Any:
         """A fitted `sklearn.cluster.KMeans`, after a scaler in a pipeline if the model standardises."""
         scales = self.model_.get("scales")
-        centres = self.cluster_centers_ / (1 if scales is None else scales)
+        # scikit-learn predicts only rows of the type that it was fitted to.
+        centres = (self.cluster_centers_ / (1 if scales is None else scales)).astype("f4" if self._is_single else "f8")
         # Lloyd leaves centres in place when they are the only rows.
         twin = sklearn.cluster.KMeans(len(centres), init=centres, n_init=1, max_iter=1).fit(centres)
         twin.cluster_centers_, twin.inertia_ = centres, self.inertia_

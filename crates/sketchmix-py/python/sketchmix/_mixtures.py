@@ -7,7 +7,8 @@ import sklearn.mixture
 from sklearn.base import DensityMixin
 
 from ._estimator import SketchEstimator, weighted_sum
-from ._input import Floats, Labels, rereadable
+from ._input import Floats, Labels
+from ._kinds import rereadable
 
 KINDS = {"full": "gmm-full", "tied": "gmm-tied", "diag": "gmm", "spherical": "gmm-spherical"}
 

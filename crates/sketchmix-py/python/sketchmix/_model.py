@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._input import BLOCK_VALUES, Block, Floats, Labels, Reading, blocks, is_plain
+from ._input import BLOCK_VALUES, Block, Floats, Labels, Reading, blocks
+from ._kinds import is_plain
 
 
 class Model:
@@ -89,7 +90,7 @@ class Model:
     def _blocks(self, data: Any, more: list[str] | None = None) -> Iterable[Block]:
         if is_plain(data) and data.size <= BLOCK_VALUES:
             return [(data, None, None)]
-        return blocks(data, Reading(self["columns"] + (more or [])))
+        return blocks(data, Reading().of(self["columns"] + (more or [])))
 
 
 def _joined(parts: list[NDArray[Any]]) -> NDArray[Any]:

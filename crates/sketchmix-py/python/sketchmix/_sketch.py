@@ -2,19 +2,24 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._input import Progress, Reading, feed, is_source, require_public_columns, watcher
+from ._input import Progress, Reading, feed, require_public_columns, watcher
+from ._kinds import paths
 from ._model import Model
+from ._notes import warn_of
 
 DECODING = ("model", "decoder", "covariance", "targets", "standardize", "seed")
 PLANNING = ("model", "standardize", "size", "layout", "law", "scale", "separation", "covariance", "seed")
 PRIVACY = ("epsilon", "delta", "bounds", "expected_rows", "public_plan")
+# Held only while a finished addition is merged in, so threads sketch their rows side by side.
+_UPDATING = threading.Lock()
 
 
 def only(options: dict[str, Any], allowed: Sequence[str]) -> None:
@@ -76,13 +81,24 @@ class Sketch:
         return isinstance(other, Sketch) and self._core == other._core
 
     def __add__(self, other: "Sketch") -> "Sketch":
-        return Sketch(self._core.merged(other._core)) if isinstance(other, Sketch) else NotImplemented
+        # Adding a sketch to itself is never an accident.
+        return (
+            self.plus(other, allow_repeats=self._core is other._core) if isinstance(other, Sketch) else NotImplemented
+        )
 
     def __radd__(self, zero: int) -> "Sketch":
         return Sketch(self._core) if isinstance(zero, int) and zero == 0 else NotImplemented
 
     def __sub__(self, other: "Sketch") -> "Sketch":
-        return Sketch(self._core.subtracted(other._core)) if isinstance(other, Sketch) else NotImplemented
+        return self.minus(other) if isinstance(other, Sketch) else NotImplemented
+
+    def plus(self, other: "Sketch", *, allow_repeats: bool = False) -> "Sketch":
+        """The same as `+`, which refuses sketches that are known to share a file's rows."""
+        return Sketch(self._core.merged(other._core, allow_repeats))
+
+    def minus(self, other: "Sketch", *, allow_repeats: bool = False) -> "Sketch":
+        """The same as `-`, which refuses rows that are known to have been subtracted already."""
+        return Sketch(self._core.subtracted(other._core, allow_repeats))
 
     def info(self, values: bool = False) -> dict[str, Any]:
         """What `sketchmix info --json` prints. `values` adds origin, frequencies, real and imag."""
@@ -111,11 +127,21 @@ class Sketch:
         """A hash of the plan. Sketches merge if theirs are equal."""
         return str(self.info()["fingerprint"])
 
-    def update(self, data: Any, sample_weight: Any = None) -> "Sketch":
-        """Add rows in place. If that fails, the sketch is unchanged."""
-        stream = _core.Learner().resume(self._core)
-        feed(stream, data, Reading(weight=sample_weight))
-        self._core = stream.finish()
+    def update(
+        self, data: Any, sample_weight: Any = None, *, csv: Mapping[str, Any] | None = None, allow_repeats: bool = False
+    ) -> "Sketch":
+        """Add rows in place, from any thread, or fail and change nothing. A file that is already in is skipped."""
+        sketcher = _core.Learner(allow_repeats=allow_repeats)
+        reading = Reading(weight=sample_weight, csv=csv).of(self.columns)
+        if files := paths(data):
+            addition, notes = sketcher.sketch_new(files, reading.options(), self._core)
+        else:
+            stream = sketcher.resume(self._core.emptied())
+            feed(stream, data, reading)
+            addition, notes = stream.finish(), []
+        warn_of(notes + addition.notes)
+        with _UPDATING:
+            self._core = self._core.merged(addition, allow_repeats or not files)
         return self
 
     def decay(self, factor: float) -> "Sketch":
@@ -135,7 +161,9 @@ class Sketch:
     def decode(self, k: int, **options: Any) -> Model:
         """Any model, with the options of `sketchmix decode`: `model`, `decoder`, `covariance`, `targets`, `seed`."""
         only(options, DECODING)
-        return Model(*learner(k=k, **options).decode(self._core, None))
+        model = Model(*learner(k=k, **options).decode(self._core, None))
+        warn_of(model["report"]["notes"])
+        return model
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file that the command line reads, atomically."""
@@ -149,9 +177,9 @@ class Sketch:
         return Sketch(_core.Sketch(bytes(contents)))
 
 
-def load(path: str | os.PathLike[str]) -> Sketch:
-    """Read a sketch file."""
-    return Sketch(_core.Sketch.load(path))
+def load(path: str | os.PathLike[str], *, allow_repeats: bool = False) -> Sketch:
+    """Read a sketch file, or the sum of a folder's."""
+    return Sketch(_core.Sketch.load(path, allow_repeats))
 
 
 def plan(
@@ -161,20 +189,24 @@ def plan(
     columns: Sequence[str] | None = None,
     sample_weight: Any = None,
     missing: Sequence[str | float] = (),
+    csv: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Sketch:
     """An empty sketch whose plan suits the rows, for up to `k` components. See `sketch` for the arguments.
 
     With `bounds` the plan is public: it uses only the column names, which `columns` may give instead of rows.
+    Every sketch under it is private, within `epsilon` and `delta` if they are given here.
     """
     if k is None:
         raise TypeError("a plan needs k, the largest number of components that will be decoded")
-    if options.get("bounds") is not None:
-        options.setdefault("epsilon", 1.0)
-    planner, reading = learner(k=k, **options), Reading(columns, sample_weight, missing)
+    planner = learner(for_plan=True, k=k, **options)
+    reading = Reading(columns, sample_weight, missing, csv=csv, is_private=planner.is_private)
     if data is None:
-        return Sketch(planner.plan((np.empty((0, len(columns or []))), None, list(columns or []))))
-    if is_source(data):
+        names = list(reading.columns or [])
+        return Sketch(planner.plan((np.empty((0, len(names))), None, names)))
+    if planner.is_private and columns is None:
+        require_public_columns(data)
+    if reading.streams(data):
         return Sketch(planner.plan_source(reading.source(data)))
     if isinstance(data, Iterator):
         return Sketch(summarise(planner, data, None, reading).emptied())
@@ -190,6 +222,7 @@ def sketch(
     sample_weight: Any = None,
     missing: Sequence[str | float] = (),
     strict: bool = False,
+    csv: Mapping[str, Any] | None = None,
     progress: bool | Progress = False,
     **options: Any,
 ) -> Sketch:
@@ -198,26 +231,31 @@ def sketch(
     `data` is an array, a pandas or Polars frame, an Arrow stream, paths, or an iterator of those.
     `sample_weight` is an array or a column's name. Rows with NaN, infinity or a `missing` marker are
     skipped and counted, or with `strict` are an error. `progress` is True, or a function of (done, total).
+    `csv` settles a file's header, delimiter, decimal_comma, thousands and quotes.
 
     `options` are the command line's: model, standardize, size, layout, law, scale, separation,
-    covariance, seed, and for privacy epsilon, delta, bounds, expected_rows and public_plan.
+    covariance, seed, allow_repeats, and for privacy epsilon, delta, bounds, expected_rows and public_plan.
+    A private plan applies its own budget.
     """
     if (k is None) == (plan is None):
         raise TypeError("give either k or plan")
-    only(options, ("model", "seed", *PRIVACY) if plan else (*PLANNING, *PRIVACY))
-    if plan and columns is not None and sorted(columns) != sorted(plan.columns):
+    only(options, (*(("model", "seed") if plan else PLANNING), "allow_repeats", *PRIVACY))
+    sketcher = learner(k=k, **options)
+    reading = Reading(columns, sample_weight, missing, strict, csv, is_private=sketcher.is_private)
+    if plan and reading.columns is not None and sorted(reading.columns) != sorted(plan.columns):
         raise ValueError("columns differs from the columns of the plan")
-    reading = Reading(columns, sample_weight, missing, strict)
-    if options.get("epsilon") is not None and not plan and columns is None:
+    if sketcher.is_private and not plan and columns is None:
         require_public_columns(data)
-    return Sketch(summarise(learner(k=k, **options), data, plan._core if plan else None, reading, watcher(progress)))
+    result = summarise(sketcher, data, plan._core if plan else None, reading, watcher(progress))
+    warn_of(result.notes)
+    return Sketch(result)
 
 
 def summarise(
     sketcher: _core.Learner, data: Any, plan: _core.Sketch | None, reading: Reading, progress: Progress | None = None
 ) -> _core.Sketch:
     reading = reading.of(Sketch(plan).columns if plan else [])
-    if is_source(data):
+    if reading.streams(data):
         return sketcher.sketch_source(reading.source(data), plan, progress)
     if isinstance(data, Iterator):
         stream = sketcher.stream(plan)

@@ -54,7 +54,10 @@ def make(program, folder):
             run(f"sketch later.npy --plan {path} -o later.sketch")
             run(f"merge {path} later.sketch --decay 0.5 -o {path}")
         run(f"decode {path} -k {k} -o model.json")
-        expected[name] = {"info": json.loads(run(f"info {path} --json")), "score": float(run("score model.json rows.npy"))}
+        expected[name] = {
+            "info": json.loads(run(f"info {path} --json")),
+            "score": float(run("score model.json rows.npy")),
+        }
     run(f"plan --columns x0,x1,x2 -k 3 {SKETCHES['private'][2]} -o {STORED}/bounds.sketch")
     np.save(folder / "rows.npy", clusters(1))
     (folder / "identity.json").write_text(str(np.eye(3).tolist()))
