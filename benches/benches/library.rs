@@ -108,7 +108,7 @@ fn optimisers(criterion: &mut Criterion) {
 fn decoding(criterion: &mut Criterion) {
     let sketch = sketch_of(&clusters(ROWS, 10, 10), 2048, Layout::Product);
     for (algorithm, name) in Algorithm::ALL {
-        let learner = Learner { algorithm, ..Learner::new(10) };
+        let learner = Learner::new(10).algorithm(algorithm);
         criterion
             .bench_function(&format!("decoding/{name}"), |bencher| bencher.iter(|| learner.decode(&sketch).unwrap()));
     }

@@ -15,7 +15,6 @@ pub fn clusters(rows: usize, width: usize, components: usize) -> Vec<f64> {
 
 /// The sketch of ten-column `values` for ten clusters, in this size and layout.
 pub fn sketch_of(values: &[f64], size: usize, layout: Layout) -> Sketch {
-    let mut learner = Learner::new(10);
-    (learner.plan.size, learner.plan.layout) = (Some(size), Some(layout));
+    let learner = Learner::new(10).size(size).layout(layout);
     learner.sketch(&Rows::new(values, 10).expect("ten columns"), None).expect("a valid plan")
 }

@@ -72,8 +72,8 @@ fn learn(job: &str, file: &str, components: usize, kind: Kind) -> Result<Map<Str
             Values::F64(values) => wide.extend(values),
         }
     }
-    let (width, mut learner) = (source.columns().len(), Learner::new(components).model(kind));
-    learner.targets.extend((kind == Kind::Gllim).then(|| "x0".into()));
+    let targets = (kind == Kind::Gllim).then_some("x0");
+    let (width, learner) = (source.columns().len(), Learner::new(components).model(kind).targets(targets));
     let seconds = match wide.is_empty() {
         true => time(job, &learner, &Rows::new(&narrow, width)?),
         false => time(job, &learner, &Rows::new(&wide, width)?),

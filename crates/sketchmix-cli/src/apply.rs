@@ -1,18 +1,19 @@
 //! The commands that use a model, and `info`.
 
 use crate::destination::{Destination, Format};
+use crate::failure::Failure;
 use crate::options::open;
 use crate::output::{Lines, note, print, progress, write_to};
 use crate::{args, learn, tables};
 use rayon::prelude::*;
-use sketchmix::io::{Batch, ReadOptions};
+use sketchmix::io::Batch;
 use sketchmix::models::Assignment;
 use sketchmix::{Error, Guarantee, Kind, MeanScore, Model, Repeats, describe, for_each_batch, load_model, with_values};
 
 /// The rows that one thread formats at a time.
 const PIECE_ROWS: usize = 4096;
 
-pub fn predict(arguments: args::Predict) -> Result<(), Error> {
+pub fn predict(arguments: args::Predict) -> Result<(), Failure> {
     Destination::file(arguments.output.as_deref(), Format::Rows)?
         .apart_from_rows(&arguments.inputs)?
         .apart_from([&arguments.model])?;
@@ -21,15 +22,12 @@ pub fn predict(arguments: args::Predict) -> Result<(), Error> {
         model = model.reversed()?;
     }
     let columns = Columns::new(&model, &arguments)?;
-    let options = ReadOptions {
-        columns: Some(model.columns().into()),
-        text: arguments.keep.clone(),
-        ..arguments.reading.options()
-    };
+    let mut options = arguments.reading.options(Some(model.columns().into()));
+    options.text.clone_from(&arguments.keep);
     if let Some(name) = arguments.keep.iter().find(|name| columns.names().contains(name)) {
-        return Err(Error::Options(format!(
+        return Failure::usage(format!(
             "--keep {name} clashes with a column that predict writes; rename it in the input"
-        )));
+        ));
     }
     let (mut source, mut incomplete) = (open(&arguments.inputs, &options, false)?, 0);
     write_to(arguments.output.as_deref(), |out| {
@@ -57,13 +55,13 @@ struct Columns<'a> {
 }
 
 impl<'a> Columns<'a> {
-    fn new(model: &'a Model, arguments: &args::Predict) -> Result<Self, Error> {
+    fn new(model: &'a Model, arguments: &args::Predict) -> Result<Self, Failure> {
         let kind = model.kind();
         let wants_density = arguments.probabilities || arguments.log_density;
         if arguments.distances && kind != Kind::KMeans || wants_density && matches!(kind, Kind::KMeans | Kind::Pca) {
-            return Err(Error::Options(format!(
+            return Failure::usage(format!(
                 "--distances is for kmeans, and --probabilities and --log-density for mixtures; this is a {kind} model"
-            )));
+            ));
         }
         let coordinates = || (1..=model.components()).map(|index| format!("pc{index}")).collect();
         let table = [(arguments.distances, "distance"), (arguments.probabilities, "probability")]
@@ -88,13 +86,12 @@ impl<'a> Columns<'a> {
     fn lines(&self, batch: &Batch) -> Result<(Vec<Vec<u8>>, usize), Error> {
         let (model, width) = (self.model, self.mapped.len());
         let mapped = if width > 0 { with_values!(batch, values => model.transform(values))? } else { Vec::new() };
-        let assignment = if self.log_density || self.table.is_some() {
-            with_values!(batch, values => model.assign(values, self.table.is_some()))?
+        let mut assignment = Assignment::default();
+        if self.log_density || self.table.is_some() {
+            assignment = with_values!(batch, values => model.assign(values, self.table.is_some()))?;
         } else if width == 0 {
-            Assignment { labels: with_values!(batch, values => model.predict(values))?, ..Assignment::default() }
-        } else {
-            Assignment::default()
-        };
+            assignment.labels = with_values!(batch, values => model.predict(values))?;
+        }
         let components = assignment.table.len() / batch.rows.max(1);
         let piece = |start: usize| {
             let mut lines = Lines::new();
@@ -122,10 +119,10 @@ impl<'a> Columns<'a> {
     }
 }
 
-pub fn score(arguments: args::Score) -> Result<(), Error> {
+pub fn score(arguments: args::Score) -> Result<(), Failure> {
     let model = load_model(&arguments.model)?;
-    let options =
-        ReadOptions { columns: Some(model.all_columns()), weight: arguments.weight, ..arguments.reading.options() };
+    let mut options = arguments.reading.options(Some(model.all_columns()));
+    options.weight = arguments.weight;
     let (mut source, mut score) = (open(&arguments.inputs, &options, false)?, MeanScore::default());
     if source.input_count() > 1 && arguments.repeating.repeats() == Repeats::Refuse {
         source.take_digests(Some(&[]));
@@ -133,14 +130,14 @@ pub fn score(arguments: args::Score) -> Result<(), Error> {
     for_each_batch(
         &mut source,
         &mut progress(),
-        |batch| with_values!(batch, values => score.add(&model, values, batch.weights.as_deref())),
+        |batch| with_values!(batch, values => Ok(score.add(&model, values, batch.weights.as_deref())?)),
     )?;
     print(format_args!("{:?}", score.value()?))?;
     note(format!("the {} of {} rows; {} were skipped", tables::measure(model.kind()), score.rows, score.skipped));
     Ok(())
 }
 
-pub fn sample(arguments: args::Sample, seed: u64) -> Result<(), Error> {
+pub fn sample(arguments: args::Sample, seed: u64) -> Result<(), Failure> {
     Destination::file(arguments.output.as_deref(), Format::Rows)?.apart_from([&arguments.model])?;
     let model = load_model(&arguments.model)?;
     let (mut sampler, mut names) = (model.sampler(seed)?, model.all_columns());
@@ -171,9 +168,11 @@ pub fn sample(arguments: args::Sample, seed: u64) -> Result<(), Error> {
     })
 }
 
-pub fn info(arguments: args::Info) -> Result<(), Error> {
+pub fn info(arguments: args::Info) -> Result<(), Failure> {
     let sketch = match learn::merged(std::slice::from_ref(&arguments.file), &arguments.repeating) {
-        Err(Error::File(_, cause)) if matches!(*cause, Error::Sketch(sketchmix::SketchError::NotASketch)) => {
+        Err(Failure::Library(Error::File(_, cause)))
+            if matches!(*cause, Error::Sketch(sketchmix::SketchError::NotASketch)) =>
+        {
             let model = load_model(&arguments.file)?;
             return print(if arguments.json { model.to_json() } else { tables::model(&model) });
         }

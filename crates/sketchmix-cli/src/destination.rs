@@ -3,9 +3,10 @@
 //! It may not be an input, or be read as one on the next run. Only a sketch with rows may replace a sketch
 //! with rows, which the library enforces again when it writes.
 
+use crate::failure::Failure;
 use same_file::Handle;
 use sketchmix::io::{is_hidden_or_marker, list_inputs};
-use sketchmix::{Error, store};
+use sketchmix::store;
 use std::path::{Path, PathBuf};
 
 /// What a command writes.
@@ -61,17 +62,17 @@ fn is_regular(handle: &Handle) -> bool {
 
 impl<'a> Destination<'a> {
     /// A file in this format, or standard output for no path or `-`.
-    pub fn file(path: Option<&'a Path>, format: Format) -> Result<Self, Error> {
+    pub fn file(path: Option<&'a Path>, format: Format) -> Result<Self, Failure> {
         let Some(path) = path.filter(|path| *path != "-") else {
             return Ok(Self { path: None, existing: Handle::stdout().ok().filter(is_regular) });
         };
         if let Some(folder) = path.parent().filter(|folder| *folder != "") {
-            folder.metadata().map_err(|error| Error::from(error).in_file(folder))?;
+            folder.metadata().map_err(|error| Failure::in_file(error, folder))?;
         }
         if path.is_dir() {
             let remedy =
                 if format == Format::Sketch { "name a file, or write groups with --by" } else { "name a file" };
-            return Err(Error::Options(format!("the output {} is a folder; {remedy}", path.display())));
+            return Failure::usage(format!("the output {} is a folder; {remedy}", path.display()));
         }
         if format != Format::Sketch {
             store::check_holds_no_rows(path)?;
@@ -79,15 +80,15 @@ impl<'a> Destination<'a> {
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         if format.is_belied_by(&extension) {
             let (path, format) = (path.display(), format.name());
-            return Err(Error::Options(format!("this command writes {format}, so {path} cannot end in .{extension}")));
+            return Failure::usage(format!("this command writes {format}, so {path} cannot end in .{extension}"));
         }
         Ok(Self { path: Some(path), existing: regular_file(path) })
     }
 
     /// A folder of sketches.
-    pub fn folder(path: &'a Path) -> Result<Self, Error> {
+    pub fn folder(path: &'a Path) -> Result<Self, Failure> {
         if path == "-" || path.exists() && !path.is_dir() {
-            return Err(Error::Options(format!("--by writes a folder, which {} is not", path.display())));
+            return Failure::usage(format!("--by writes a folder, which {} is not", path.display()));
         }
         Ok(Self { path: Some(path), existing: None })
     }
@@ -105,20 +106,20 @@ impl<'a> Destination<'a> {
         Some(resolved.strip_prefix(folder.canonicalize().ok().filter(|folder| folder.is_dir())?).ok()?.into())
     }
 
-    fn refuse(&self, relation: String) -> Result<&Self, Error> {
+    fn refuse(&self, relation: String) -> Result<&Self, Failure> {
         let output = self.path.map_or("standard output".into(), |path| format!("the output {}", path.display()));
-        Err(Error::Options(format!("{output} {relation}; write elsewhere")))
+        Failure::usage(format!("{output} {relation}; write elsewhere"))
     }
 
     /// Refuses an output that is one of these files.
-    pub fn apart_from(&self, files: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<&Self, Error> {
+    pub fn apart_from(&self, files: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<&Self, Failure> {
         match files.into_iter().any(|file| self.is(file.as_ref())) {
             true => self.refuse("is also an input, and would replace it".into()),
             false => Ok(self),
         }
     }
 
-    fn outside(&self, folders: &[PathBuf], is_read: impl Fn(&Path) -> bool) -> Result<&Self, Error> {
+    fn outside(&self, folders: &[PathBuf], is_read: impl Fn(&Path) -> bool) -> Result<&Self, Failure> {
         match folders.iter().find(|folder| self.within(folder).is_some_and(|rest| is_read(&rest))) {
             Some(folder) => {
                 self.refuse(format!("lies among the inputs in {}, and would be read with them", folder.display()))
@@ -128,12 +129,12 @@ impl<'a> Destination<'a> {
     }
 
     /// Refuses an output among these files and folders of rows.
-    pub fn apart_from_rows(&self, inputs: &[PathBuf]) -> Result<&Self, Error> {
+    pub fn apart_from_rows(&self, inputs: &[PathBuf]) -> Result<&Self, Failure> {
         self.apart_from(list_inputs(inputs)?)?.outside(inputs, |rest| !rest.iter().any(is_hidden_or_marker))
     }
 
     /// Refuses an output among these files and folders of sketches.
-    pub fn apart_from_sketches(&self, inputs: &[PathBuf]) -> Result<&Self, Error> {
+    pub fn apart_from_sketches(&self, inputs: &[PathBuf]) -> Result<&Self, Failure> {
         for input in inputs {
             self.apart_from(if input.is_dir() { store::sketches_in(input)? } else { vec![input.clone()] })?;
         }

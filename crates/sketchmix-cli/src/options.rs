@@ -1,11 +1,12 @@
 //! Groups of options that several commands share, and what they mean to the facade.
 
-use crate::output::note;
+use crate::failure::Failure;
+use crate::output::advise;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use sketchmix::io::{ReadOptions, Source};
 use sketchmix::nalgebra::DMatrix;
-use sketchmix::{Algorithm, Error, Kind, Layout, Learner, Note, Privacy, RadialLaw, Repeats};
+use sketchmix::{Algorithm, InputNote, Kind, Layout, Learner, Plan, Privacy, RadialLaw, Repeats};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
@@ -56,21 +57,21 @@ pub struct Family {
 }
 
 impl Family {
-    pub fn learner(&self, components: usize, seed: u64) -> Result<Learner, Error> {
-        let mut learner = Learner::new(components).model(self.model).seed(seed);
-        learner.plan.covariance =
-            self.covariance.as_ref().map(|path| read_matrix(path).map_err(|error| error.in_file(path))).transpose()?;
-        (learner.targets, learner.plan.standardize) = (self.targets.clone(), self.standardize);
-        Ok(learner)
+    pub fn learner(&self, components: usize, seed: u64) -> Result<Learner, Failure> {
+        let covariance = self.covariance.as_deref().map(read_matrix).transpose()?;
+        let learner = Learner::new(components).model(self.model).seed(seed);
+        Ok(learner.covariance(covariance).targets(&self.targets).standardize(self.standardize))
     }
 }
 
-fn read_matrix(path: &Path) -> Result<DMatrix<f64>, Error> {
-    let rows: Option<Vec<Vec<f64>>> = serde_json::from_slice(&std::fs::read(path)?).ok();
-    let square = rows.filter(|rows| rows.iter().all(|row| row.len() == rows.len()));
-    let rows =
-        square.ok_or_else(|| Error::Options("expected a square JSON matrix, such as [[1, 0], [0, 1]]".into()))?;
-    Ok(DMatrix::from_row_slice(rows.len(), rows.len(), &rows.concat()))
+fn read_matrix(path: &Path) -> Result<DMatrix<f64>, Failure> {
+    let text = std::fs::read(path).map_err(|error| Failure::in_file(error, path))?;
+    match serde_json::from_slice::<Vec<Vec<f64>>>(&text) {
+        Ok(rows) if rows.iter().all(|row| row.len() == rows.len()) => {
+            Ok(DMatrix::from_row_slice(rows.len(), rows.len(), &rows.concat()))
+        }
+        _ => Failure::usage(format!("{}: expected a square JSON matrix, such as [[1, 0], [0, 1]]", path.display())),
+    }
 }
 
 #[derive(Args)]
@@ -105,10 +106,9 @@ pub struct Planning {
 }
 
 impl Planning {
-    pub fn apply(&self, learner: &mut Learner) {
-        let plan = &mut learner.plan;
-        (plan.size, plan.layout, plan.law) = (self.size, self.layout, self.law.unwrap_or_default());
-        (plan.scale, plan.separation) = (self.scale, self.separation);
+    pub fn apply(&self, learner: Learner) -> Learner {
+        let learner = learner.size(self.size).layout(self.layout).law(self.law.unwrap_or_default());
+        learner.scale(self.scale).separation(self.separation)
     }
 }
 
@@ -133,21 +133,22 @@ pub struct Private {
 }
 
 impl Private {
-    pub fn privacy(&self) -> Result<Option<Privacy>, Error> {
+    pub fn privacy(&self) -> Result<Option<Privacy>, Failure> {
         if self.epsilon.is_none() && !self.bounds.is_empty() {
-            return Err(Error::Options("--bounds needs --epsilon, without which nothing is private".into()));
+            return Failure::usage("--bounds needs --epsilon, without which nothing is private");
         }
         Ok(self.for_plan())
     }
 
     /// A plan releases nothing, so its bounds alone make it private.
     pub fn for_plan(&self) -> Option<Privacy> {
-        (self.epsilon.is_some() || !self.bounds.is_empty()).then(|| Privacy {
-            delta: self.delta.unwrap_or(0.0),
-            bounds: self.bounds.clone(),
-            expected_rows: self.expected_rows,
-            public_plan: self.public_plan,
-            ..Privacy::for_plan(self.epsilon)
+        (self.epsilon.is_some() || !self.bounds.is_empty()).then(|| {
+            self.epsilon
+                .map_or_else(Privacy::without_budget, Privacy::new)
+                .delta(self.delta.unwrap_or(0.0))
+                .bounds(self.bounds.clone())
+                .expected_rows(self.expected_rows)
+                .public_plan(self.public_plan)
         })
     }
 }
@@ -180,30 +181,11 @@ pub struct Selection {
 
 impl Selection {
     /// The options for reading a plan's columns, or else the chosen ones and a regression's targets.
-    pub fn options(&self, learner: &Learner, plan: Option<&sketchmix::Sketch>) -> Result<ReadOptions, Error> {
-        let mut columns = self.columns.clone();
-        if !columns.is_empty() {
-            columns.extend(learner.targets.iter().filter(|target| !self.columns.contains(target)).cloned());
-        }
-        if let Some(plan) = plan.map(sketchmix::Sketch::plan) {
-            if !columns.is_empty()
-                && (columns.len() != plan.columns.len() || !plan.columns.iter().all(|name| columns.contains(name)))
-            {
-                return Err(Error::Options("--columns differs from the columns of --plan".into()));
-            }
-            if learner.plan.standardize && !plan.standardize {
-                return Err(Error::Options(
-                    "--standardize belongs to the plan, and this one was made without it".into(),
-                ));
-            }
-            columns.clone_from(&plan.columns);
-        }
-        Ok(ReadOptions {
-            columns: Some(columns).filter(|columns| !columns.is_empty()),
-            weight: self.weight.clone(),
-            whole_lists: self.columns.is_empty() && !self.reading.partial_lists,
-            ..self.reading.options()
-        })
+    pub fn options(&self, learner: &Learner, plan: Option<&Plan>) -> Result<ReadOptions, Failure> {
+        let mut options = self.reading.options(learner.columns_to_read(&self.columns, plan)?);
+        options.weight.clone_from(&self.weight);
+        options.whole_lists &= self.columns.is_empty();
+        Ok(options)
     }
 }
 
@@ -246,25 +228,25 @@ pub struct Reading {
 }
 
 impl Reading {
-    pub fn options(&self) -> ReadOptions {
+    pub fn options(&self, columns: Option<Vec<String>>) -> ReadOptions {
         let choice = |yes: bool, no: bool| (yes || no).then_some(yes);
-        ReadOptions {
-            missing: self.missing.clone(),
-            strict: self.strict,
-            header: choice(self.header, self.no_header),
-            delimiter: self.delimiter,
-            decimal_comma: choice(self.decimal_comma, self.decimal_point),
-            thousands: self.thousands,
-            quotes: choice(self.quotes, self.no_quotes),
-            whole_lists: !self.partial_lists,
-            ..ReadOptions::default()
-        }
+        let mut options = ReadOptions::default();
+        options.columns = columns;
+        options.missing.clone_from(&self.missing);
+        options.strict = self.strict;
+        options.header = choice(self.header, self.no_header);
+        options.delimiter = self.delimiter;
+        options.decimal_comma = choice(self.decimal_comma, self.decimal_point);
+        options.thousands = self.thousands;
+        options.quotes = choice(self.quotes, self.no_quotes);
+        options.whole_lists = !self.partial_lists;
+        options
     }
 }
 
 /// Opens the inputs, and says what became of their columns.
-pub fn open(inputs: &[PathBuf], options: &ReadOptions, is_private: bool) -> Result<Source, Error> {
+pub fn open(inputs: &[PathBuf], options: &ReadOptions, is_private: bool) -> Result<Source, Failure> {
     let source = Source::open(inputs, options)?;
-    Note::on_columns(&source, is_private).iter().for_each(note);
+    InputNote::on_columns(&source, is_private).iter().for_each(advise);
     Ok(source)
 }

@@ -1,12 +1,13 @@
 //! Results to standard output or files; notes and progress to standard error.
 
+use crate::failure::{Failure, flag};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use sketchmix::{Error, write_file};
+use sketchmix::{Advice, Error, write_file};
 use std::fmt::Display;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-pub fn print(text: impl Display) -> Result<(), Error> {
+pub fn print(text: impl Display) -> Result<(), Failure> {
     Ok(writeln!(std::io::stdout(), "{text}")?)
 }
 
@@ -15,13 +16,17 @@ pub fn note(text: impl Display) {
     let _ = writeln!(std::io::stderr(), "note: {text}");
 }
 
+pub fn advise(remark: &impl Advice) {
+    note(remark.explained(flag));
+}
+
 /// Writes to a file atomically, or to standard output for no path or `-`.
 pub fn write_to(
     path: Option<&Path>,
     write: impl FnOnce(&mut (dyn Write + Send)) -> Result<(), Error>,
-) -> Result<(), Error> {
+) -> Result<(), Failure> {
     match path.filter(|path| *path != "-") {
-        Some(path) => write_file(path, write),
+        Some(path) => Ok(write_file(path, write)?),
         None => {
             let mut out = BufWriter::new(std::io::stdout());
             write(&mut out)?;

@@ -2,14 +2,14 @@
 
 use crate::args;
 use crate::destination::{Destination, Format};
+use crate::failure::Failure;
 use crate::options::open;
 use crate::output::write_to;
 use crate::tables::number;
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
-use sketchmix::io::ReadOptions;
 use sketchmix::nalgebra::{DMatrix, Matrix2, Vector2};
-use sketchmix::{Error, Fitted, Model, Sweep, load_model};
+use sketchmix::{Fitted, Model, Sweep, load_model};
 use std::ops::Range;
 use std::path::Path;
 
@@ -32,7 +32,7 @@ fn figure(
     title: &str,
     [x, y]: [(&str, Range<f64>); 2],
     draw: impl FnOnce(&mut Chart) -> Drawn,
-) -> Result<(), Error> {
+) -> Result<(), Failure> {
     let mut svg = String::new();
     let render = || {
         let area = SVGBackend::with_string(&mut svg, (800, 520)).into_drawing_area();
@@ -74,7 +74,7 @@ fn span(mut values: Vec<f64>, required: impl Iterator<Item = f64>) -> Range<f64>
     low - margin..high + margin
 }
 
-pub fn sweep(sweep: &Sweep, measure: &str, path: &Path) -> Result<(), Error> {
+pub fn sweep(sweep: &Sweep, measure: &str, path: &Path) -> Result<(), Failure> {
     let points: Vec<Point> = sweep.scores.iter().map(|&(count, score)| (count as f64, score)).collect();
     let axes = [
         ("k", span(Vec::new(), points.iter().map(|point| point.0))),
@@ -157,11 +157,11 @@ impl Components {
 }
 
 /// Up to [`SHOWN_ROWS`] complete rows from across the inputs, or else from the model, row-major.
-fn shown_rows(model: &Model, arguments: &args::Plot, seed: u64) -> Result<Vec<f64>, Error> {
+fn shown_rows(model: &Model, arguments: &args::Plot, seed: u64) -> Result<Vec<f64>, Failure> {
     if arguments.inputs.is_empty() {
         return Ok(model.sampler(seed)?.draw(SHOWN_ROWS).0);
     }
-    let options = ReadOptions { columns: Some(model.all_columns()), ..arguments.reading.options() };
+    let options = arguments.reading.options(Some(model.all_columns()));
     let (mut source, mut kept) = (open(&arguments.inputs, &options, false)?, Vec::new());
     let (width, mut stride, mut seen) = (source.columns().len(), 1, 0);
     // Every other row is dropped whenever there are too many, which thins any length of input evenly.
@@ -177,10 +177,10 @@ fn shown_rows(model: &Model, arguments: &args::Plot, seed: u64) -> Result<Vec<f6
             }
         }
     }
-    if kept.is_empty() { Err(Error::Refused("the input has no complete rows to draw".into())) } else { Ok(kept) }
+    if kept.is_empty() { Err(Failure::NothingToDraw) } else { Ok(kept) }
 }
 
-pub fn model(arguments: args::Plot, seed: u64) -> Result<(), Error> {
+pub fn model(arguments: args::Plot, seed: u64) -> Result<(), Failure> {
     Destination::file(Some(&arguments.output), Format::Figure)?
         .apart_from_rows(&arguments.inputs)?
         .apart_from([&arguments.model])?;
@@ -205,13 +205,13 @@ pub fn model(arguments: args::Plot, seed: u64) -> Result<(), Error> {
         names
             .iter()
             .position(|name| name == axis)
-            .ok_or_else(|| Error::Options(format!("the model has no column '{axis}'")))
+            .ok_or_else(|| Failure::Usage(format!("the model has no column '{axis}'")))
     };
     let [x, y] = match &arguments.axes[..] {
         [] if model.targets().is_empty() => components.best_axes(&rows),
         [] => [0, model.columns().len()],
         [x, y] => [position(x)?, position(y)?],
-        _ => return Err(Error::Options("--axes takes two column names".into())),
+        _ => return Failure::usage("--axes takes two column names"),
     };
 
     // A single column is spread out by row order.

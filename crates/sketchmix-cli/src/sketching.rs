@@ -2,32 +2,32 @@
 
 use crate::args;
 use crate::destination::{Destination, Format};
+use crate::failure::Failure;
 use crate::options::open;
-use crate::output::{note, progress, write_to};
+use crate::output::{advise, note, progress, write_to};
 use sketchmix::io::ReadOptions;
 use sketchmix::store::{self, Holdings, Saved};
-use sketchmix::{Addition, Error, Guarantee, Learner, Note, Rows, Sketch};
+use sketchmix::{Error, Guarantee, Learner, Note, Plan, Rows, Sketch, SketchError};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-pub fn plan(arguments: args::Plan, seed: u64) -> Result<(), Error> {
+pub fn plan(arguments: args::Plan, seed: u64) -> Result<(), Failure> {
     let (inputs, output) = (&arguments.inputs, &arguments.output);
     Destination::file(Some(output), Format::Sketch)?
         .apart_from_rows(inputs)?
         .apart_from(&arguments.family.covariance)?;
     store::check_holds_no_rows(output)?;
-    let mut learner = arguments.family.learner(arguments.k, seed)?;
-    arguments.planning.apply(&mut learner);
-    learner.privacy = arguments.private.for_plan();
+    let learner =
+        arguments.planning.apply(arguments.family.learner(arguments.k, seed)?).privacy(arguments.private.for_plan());
     let options = arguments.selection.options(&learner, None)?;
     let plan = match options.columns.clone().filter(|_| inputs.is_empty()) {
         Some(names) => learner.plan(&Rows::<f64>::new(&[], names.len())?.with_names(names)?)?,
-        None => learner.plan_source(&mut open(inputs, &options, learner.privacy.is_some())?)?,
+        None => learner.plan_source(&mut open(inputs, &options, false)?)?,
     };
-    save(&plan, output)
+    save(&Sketch::new(plan)?, output)
 }
 
-pub fn sketch(arguments: args::Sketch, seed: u64) -> Result<(), Error> {
+pub fn sketch(arguments: args::Sketch, seed: u64) -> Result<(), Failure> {
     let (output, is_grouped) = (&arguments.output, arguments.by.is_some());
     let destination =
         if is_grouped { Destination::folder(output)? } else { Destination::file(Some(output), Format::Sketch)? };
@@ -35,9 +35,11 @@ pub fn sketch(arguments: args::Sketch, seed: u64) -> Result<(), Error> {
     // The plan may be one of the folder's files.
     store::finish_interrupted_write(output)?;
     let plan = arguments.plan.as_ref().map(store::load_plan).transpose()?;
-    let mut learner = arguments.family.learner(arguments.k.unwrap_or(1), seed)?;
-    arguments.planning.apply(&mut learner);
-    (learner.privacy, learner.repeats) = (arguments.private.privacy()?, arguments.repeating.repeats());
+    let learner = arguments
+        .planning
+        .apply(arguments.family.learner(arguments.k.unwrap_or(1), seed)?)
+        .privacy(arguments.private.privacy()?)
+        .repeats(arguments.repeating.repeats());
 
     let sketches = if arguments.append {
         append(&arguments, &learner, plan)?
@@ -45,8 +47,8 @@ pub fn sketch(arguments: args::Sketch, seed: u64) -> Result<(), Error> {
         let sketches = sketch_all(&arguments, &learner, plan.as_ref())?;
         if is_grouped {
             report(store::save_groups(&sketches, output, plan.is_none())?, output);
-        } else if destination.apart_from_sketches(arguments.plan.as_slice()).is_err() {
-            // A sketch that lends its plan is an input, so none of its rows may go.
+        } else if destination.apart_from_sketches(arguments.plan.as_slice()).is_err() || is_a_group(output) {
+            // A sketch that lends its plan is an input, and a group is part of its folder, so none of their rows may go.
             store::save_keeping_rows(&sketches[""], output)?;
         } else {
             save(&sketches[""], output)?;
@@ -56,26 +58,29 @@ pub fn sketch(arguments: args::Sketch, seed: u64) -> Result<(), Error> {
     if let Some(guarantee) = sketches.values().next().and_then(Guarantee::of) {
         note(format!("{}{guarantee}", if is_grouped { "the first is " } else { "" }));
     }
-    match sketches.values().map(|sketch| sketch.sums().skipped).sum() {
-        0 => {}
-        rows => note(Note::Skipped { rows }),
-    }
+    Note::on_skipped(sketches.values().map(|sketch| sketch.sums().skipped).sum()).iter().for_each(advise);
     Ok(())
 }
 
-fn read_options(arguments: &args::Sketch, learner: &Learner, plan: Option<&Sketch>) -> Result<ReadOptions, Error> {
-    Ok(ReadOptions { text: arguments.by.iter().cloned().collect(), ..arguments.selection.options(learner, plan)? })
+fn is_a_group(path: &Path) -> bool {
+    path.is_file() && store::load_sketch(path).is_ok_and(|sketch| sketch.holds_groups())
+}
+
+fn read_options(arguments: &args::Sketch, learner: &Learner, plan: Option<&Plan>) -> Result<ReadOptions, Failure> {
+    let mut options = arguments.selection.options(learner, plan)?;
+    options.text.extend(arguments.by.clone());
+    Ok(options)
 }
 
 /// A sketch for each group, or without groups one under the empty key.
 fn sketch_all(
     arguments: &args::Sketch,
     learner: &Learner,
-    plan: Option<&Sketch>,
-) -> Result<BTreeMap<String, Sketch>, Error> {
-    let source = &mut open(&arguments.inputs, &read_options(arguments, learner, plan)?, learner.privacy.is_some())?;
+    plan: Option<&Plan>,
+) -> Result<BTreeMap<String, Sketch>, Failure> {
+    let source = &mut open(&arguments.inputs, &read_options(arguments, learner, plan)?, learner.is_private())?;
     match arguments.by {
-        Some(_) => learner.sketch_groups(source, plan, &arguments.keys, &mut progress()),
+        Some(_) => Ok(learner.sketch_groups(source, plan, &arguments.keys, &mut progress())?),
         None => Ok([(String::new(), learner.sketch_source(source, plan, &mut progress())?)].into()),
     }
 }
@@ -84,40 +89,60 @@ fn sketch_all(
 fn append(
     arguments: &args::Sketch,
     learner: &Learner,
-    plan: Option<Sketch>,
-) -> Result<BTreeMap<String, Sketch>, Error> {
+    plan: Option<Plan>,
+) -> Result<BTreeMap<String, Sketch>, Failure> {
     let output = &arguments.output;
     if output == "-" || output.exists() && !output.is_file() && !output.is_dir() {
-        return Err(Error::Options("--append needs a file or a folder to add to".into()));
+        return Failure::usage("--append needs a file or a folder to add to");
     }
-    plan.iter().try_for_each(Sketch::check_plain)?;
-    let Addition { sketches, notes } = match Holdings::read(output)? {
-        Some(holdings) => {
-            plan.iter()
-                .try_for_each(|plan| holdings.plan.check_plan(plan))
-                .map_err(|error| Error::from(error).in_file(output))?;
-            let options = read_options(arguments, learner, Some(&holdings.plan))?;
-            learner.sketch_new(&arguments.inputs, &options, &arguments.keys, holdings, &mut progress())?
-        }
-        None if plan.is_none() && arguments.k.is_none() => {
-            return Err(Error::Options(format!(
-                "there is no sketch at {} yet; give -k or --plan to start one",
-                output.display()
-            )));
-        }
-        None => Addition { sketches: sketch_all(arguments, learner, plan.as_ref())?, notes: Vec::new() },
+    let given = plan.clone().map(Sketch::new).transpose()?;
+    given.iter().try_for_each(Sketch::check_plain)?;
+    let add_to = |holdings: Holdings| {
+        given
+            .iter()
+            .try_for_each(|given| given.check_plan(&holdings.plan))
+            .map_err(|error| Failure::in_file(error, output))?;
+        let options = read_options(arguments, learner, Some(&holdings.plan))?;
+        let addition = learner.sketch_new(&arguments.inputs, &options, &arguments.keys, holdings, &mut progress())?;
+        addition.notes.iter().for_each(advise);
+        store_addition(arguments, addition.sketches)
     };
-    notes.iter().for_each(note);
+    if let Some(holdings) = Holdings::read(output)? {
+        return add_to(holdings);
+    }
+    if plan.is_none() && arguments.k.is_none() {
+        return Failure::usage(format!(
+            "there is no sketch at {} yet; give -k or --plan to start one",
+            output.display()
+        ));
+    }
+    store_addition(arguments, sketch_all(arguments, learner, plan.as_ref())?).or_else(|failure| {
+        // Another job may have started the output meanwhile, under its own plan. Files can be read again under that.
+        let is_under_another_plan =
+            matches!(&failure, Failure::Library(error) if matches!(error.cause(), Error::Sketch(SketchError::DifferentPlans(_))));
+        let are_files = arguments.inputs.iter().all(|input| input.is_file() || input.is_dir());
+        match Holdings::read(output) {
+            Ok(Some(holdings)) if are_files && is_under_another_plan => add_to(holdings),
+            _ => Err(failure),
+        }
+    })
+}
+
+fn store_addition(
+    arguments: &args::Sketch,
+    sketches: BTreeMap<String, Sketch>,
+) -> Result<BTreeMap<String, Sketch>, Failure> {
+    let (output, repeats) = (&arguments.output, arguments.repeating.repeats());
     if arguments.by.is_some() {
-        report(store::append_groups(&sketches, output, learner.repeats)?, output);
+        report(store::append_groups(&sketches, output, repeats)?, output);
     } else if let Some(sketch) = sketches.get("") {
-        let rows = if store::append(sketch, output, learner.repeats)? { sketch.rows() } else { 0 };
+        let rows = if store::append(sketch, output, repeats)? { sketch.rows() } else { 0 };
         note(format!("added {rows} rows to {}", output.display()));
     }
     Ok(sketches)
 }
 
-fn report(Saved { created, changed, untouched }: Saved, folder: &Path) {
+fn report(Saved { created, changed, untouched, .. }: Saved, folder: &Path) {
     note(format!("wrote {} sketches to {}", created + changed, folder.display()));
     if changed + untouched > 0 {
         note(format!(
@@ -126,7 +151,7 @@ fn report(Saved { created, changed, untouched }: Saved, folder: &Path) {
     }
 }
 
-pub fn merge(arguments: args::Merge) -> Result<(), Error> {
+pub fn merge(arguments: args::Merge) -> Result<(), Failure> {
     let (output, repeats) = (&arguments.output, arguments.repeating.repeats());
     // The output may be a file that is added, since its rows go on in the sum.
     let (folders, files): (Vec<PathBuf>, Vec<PathBuf>) =
@@ -147,7 +172,7 @@ pub fn merge(arguments: args::Merge) -> Result<(), Error> {
     Ok(())
 }
 
-fn save(sketch: &Sketch, path: &Path) -> Result<(), Error> {
+fn save(sketch: &Sketch, path: &Path) -> Result<(), Failure> {
     match path == "-" {
         true => write_to(None, |out| Ok(out.write_all(&sketch.to_bytes())?)),
         false => Ok(store::save_sketch(sketch, path)?),

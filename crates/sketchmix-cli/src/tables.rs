@@ -98,7 +98,7 @@ pub fn sweep(sweep: &Sweep, measure: &str) -> String {
 }
 
 pub fn comparison(comparison: &Comparison, level: f64) -> String {
-    let Comparison { distance, noise, p_value, differs, columns } = comparison;
+    let Comparison { distance, noise, p_value, differs, columns, .. } = comparison;
     let verdict = if *differs { "the sketches differ" } else { "no difference beyond sampling noise" };
     let mut text = format!(
         "{verdict} (p = {p_value:.4}, level {level})\ndistance {}, noise level {}",

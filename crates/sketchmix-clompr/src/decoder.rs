@@ -1,14 +1,12 @@
 //! A mixture being fitted, and the descent that refines it.
 
+use crate::tuning::WIDENING_CAP;
 use crate::{Misfit, Target};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use sketchmix_atoms::Atom;
 use sketchmix_lbfgs::{Limits, minimize};
 use sketchmix_simd::Panel;
-
-/// The share of the target's energy, per direction, beyond which a misfit earns no more widening.
-const WIDENING_CAP: f64 = 0.01;
 
 /// One weighted atom.
 #[derive(Clone, Debug, PartialEq)]
@@ -58,7 +56,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// Replaces the components.
-    pub fn set_components(&mut self, components: Vec<Component>) {
+    pub(crate) fn set_components(&mut self, components: Vec<Component>) {
         if components.is_empty() {
             (self.residual, self.misfit) = (self.target.values.clone(), self.target.energy());
         } else {
@@ -70,7 +68,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// Starts over from one component that spans the target.
-    pub fn start_from_one(&mut self) {
+    pub(crate) fn start_from_one(&mut self) {
         let Target { centre, covariance, .. } = self.target;
         let shape = self.atom.shape(covariance);
         self.set_components(vec![Component { weight: 1.0, location: centre.as_slice().to_vec(), shape }]);
@@ -80,7 +78,7 @@ impl<'a> Decoder<'a> {
     ///
     /// `widening` times the present misfit rewards wide components. It keeps variances from
     /// collapsing where the rows are not such a mixture, and fades where they are.
-    pub fn descend(&mut self, limits: Limits, widening: f64) {
+    pub(crate) fn descend(&mut self, limits: Limits, widening: f64) {
         if !self.components.is_empty() {
             // Widening raises the misfit, so without a cap the two would feed each other.
             let reward =

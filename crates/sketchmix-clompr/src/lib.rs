@@ -1,9 +1,25 @@
 //! Greedy decoders that fit a mixture of atoms to a sketch.
 //!
-//! A [`Target`] holds what was measured. A [`Decoder`] holds a mixture of one [`Atom`] family and
-//! the steps that improve it; [`Decoder::clomp`], [`Decoder::clompr`] and [`Decoder::split`] compose
-//! them as Keriven, Bourrier, Gribonval and Pérez published. All are heuristics: judge a result by
-//! its [`Decoder::misfit`].
+//! A [`Search`] is the one to use. It takes any [`Atom`] family and [`Measurements`] that know their noise, grows a
+//! mixture from coarse frequencies to fine, and says how well that explains them.
+//!
+//! ```
+//! use nalgebra::DMatrix;
+//! use sketchmix_atoms::{DiagonalGaussian, Probe, evaluate};
+//! use sketchmix_clompr::{Algorithm, Measurements, Noise, Search};
+//! use sketchmix_frequencies::{Frequencies, Law, Layout};
+//!
+//! let frequencies = Frequencies::draw(Law::LogUniform { low: 0.5, high: 20.0 }, Layout::Dense, 1, 128, 0);
+//! let bump = |at: f64| evaluate(&DiagonalGaussian, &Probe::new(&frequencies), &[at], &[-4.0]);
+//! let values = bump(-1.0).iter().zip(bump(1.0)).map(|(a, b)| 0.5 * (a + b)).collect();
+//! let measurements = Measurements::new(frequencies, values, DMatrix::identity(1, 1), Noise::of_rows(1_000_000));
+//!
+//! let found = Search::new(&measurements, &DiagonalGaussian, 0).exactly(2, Algorithm::Auto);
+//! assert!(found.agreement.is_within_noise() && (found.mixture[0].location[0].abs() - 1.0).abs() < 1e-2);
+//! ```
+//!
+//! [`Decoder::clomp`], [`Decoder::clompr`] and [`Decoder::split`] run the algorithms of Keriven, Bourrier, Gribonval and
+//! Pérez on a bare [`Target`]. All are heuristics: judge a result by its [`Decoder::misfit`].
 //!
 //! ```
 //! use nalgebra::{DMatrix, DVector};
@@ -22,16 +38,26 @@
 //!
 //! [`Atom`]: sketchmix_atoms::Atom
 
+mod agreement;
 mod decoder;
+mod growth;
+mod measurements;
 mod moments;
 mod objective;
 mod published;
+mod pursuit;
 mod search;
 mod splitting;
+mod stages;
 mod target;
+mod tuning;
 mod weights;
 
+pub use agreement::Agreement;
 pub use decoder::{Component, Decoder};
+pub use measurements::{Measurements, Noise};
 pub use objective::Misfit;
-pub use sketchmix_lbfgs::{Limits, Objective};
+pub use search::{Algorithm, Found, Search};
+pub use sketchmix_lbfgs::Objective;
 pub use target::Target;
+pub use tuning::AMPLE_ROWS;

@@ -2,20 +2,13 @@
 
 use crate::moments::{Member, Moments};
 use crate::target::safe_inverse;
+use crate::tuning::{DAMPING, LEAST_CURVATURE, LONGEST_LOG_STEP, PARALLEL_WORK};
 use crate::{Component, Target};
 use nalgebra::{DMatrix, DVectorView};
 use rayon::prelude::*;
 use sketchmix_atoms::{Atom, Preconditioner, Sensitivity, Waves};
 use sketchmix_lbfgs::Objective;
 use sketchmix_simd::{Panel, dispatch};
-
-/// Below this many atoms times slots, waking another thread costs more than it saves.
-const PARALLEL_WORK: usize = 16_384;
-/// The share of the residual's norm that damps the preconditioner.
-const DAMPING: f64 = 0.3;
-/// Every parameter is taken to have this share of the misfit as curvature, so that none runs off.
-const LEAST_CURVATURE: f64 = 0.01;
-const LONGEST_LOG_STEP: f32 = 1.5;
 
 /// The decoder's whole objective. Each component's parameters are its log weight, location and shape.
 ///

@@ -1,12 +1,10 @@
 //! The three published decoders.
 
 use crate::Decoder;
+use crate::tuning::{PUBLISHED_LAST, PUBLISHED_ROUND};
 use nalgebra::DMatrix;
 use sketchmix_atoms::DiagonalGaussian;
 use sketchmix_lbfgs::Limits;
-
-const ROUND: Limits = Limits { iterations: 15, tolerance: 1e-3 };
-const LAST: Limits = Limits { iterations: 100, tolerance: 1e-5 };
 
 impl Decoder<'_> {
     /// CL-OMP: `count` rounds that each add an atom and descend.
@@ -28,25 +26,25 @@ impl Decoder<'_> {
         let is_fixed = self.atom.shape(&DMatrix::identity(self.target.dimension(), self.target.dimension())).is_empty();
         let mut tree = Decoder::new(self.target, if is_fixed { &DiagonalGaussian } else { self.atom }, 0);
         tree.start_from_one();
-        tree.descend(ROUND, 0.0);
+        tree.descend(PUBLISHED_ROUND, 0.0);
         while tree.components.len() < count {
             tree.split_components(0..tree.components.len());
-            tree.descend(Limits { iterations: 60, ..ROUND }, 0.0);
+            tree.descend(Limits { iterations: 60, ..PUBLISHED_ROUND }, 0.0);
         }
         // Two halves of one cluster can each outweigh a small cluster, so the surplus goes by its cost.
         while tree.components.len() > count {
             tree.prune(count + (tree.components.len() - count) / 2, 0.0);
-            tree.descend(ROUND, 0.0);
+            tree.descend(PUBLISHED_ROUND, 0.0);
         }
         self.components = tree.components;
         if is_fixed {
             self.components.iter_mut().for_each(|component| component.shape.clear());
-            self.descend(ROUND, 0.0);
+            self.descend(PUBLISHED_ROUND, 0.0);
         }
         for _ in 0..=count.next_power_of_two().ilog2() {
             self.add_atom(count + 1);
             self.prune(count, 0.0);
-            self.descend(ROUND, 0.0);
+            self.descend(PUBLISHED_ROUND, 0.0);
         }
         self.finish()
     }
@@ -61,15 +59,15 @@ impl Decoder<'_> {
         let found = self.find_atom();
         self.components.push(found);
         self.fit_weights(limit);
-        self.descend(ROUND, 0.0);
+        self.descend(PUBLISHED_ROUND, 0.0);
     }
 
     /// Two descents, since the second starts with a better preconditioner.
     fn finish(mut self) -> Self {
         // A variance that collapsed while the mixture was incomplete has no gradient left to return by.
         self.blur(1.0);
-        self.descend(LAST, 0.0);
-        self.descend(LAST, 0.0);
+        self.descend(PUBLISHED_LAST, 0.0);
+        self.descend(PUBLISHED_LAST, 0.0);
         self
     }
 }

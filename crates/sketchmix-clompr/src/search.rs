@@ -1,151 +1,179 @@
-//! Finding atoms that correlate with the residual.
-//!
-//! Batches of starts climb by mean-shift steps, the gradient over the correlation's size, as
-//! Belhadji and Gribonval propose. Unlike gradient steps, these do not stall far from a peak.
+//! Whole searches, for any family of atoms.
 
-use crate::decoder::minimized;
-use crate::target::safe_inverse;
-use crate::{Component, Decoder, Misfit, Target};
-use nalgebra::{DMatrix, DVector, DVectorView};
-use rand::RngExt;
-use rand_distr::StandardNormal;
-use rayon::prelude::*;
-use sketchmix_atoms::{KnownGaussian, Waves};
-use sketchmix_lbfgs::Limits;
-use sketchmix_simd::Panel;
+use crate::growth::{Growth, converge, grow, polish, settle};
+use crate::stages::Stages;
+use crate::tuning::*;
+use crate::{Agreement, Component, Decoder, Measurements, Target};
+use sketchmix_atoms::{Atom, Dirac};
+use sketchmix_frequencies::Step;
 
-const STARTS: usize = 16;
-/// The longest step, in widths of an atom's correlation peak.
-const LONGEST_STEP: f64 = 1.5;
-
-/// A location, with the misfit that an atom there would remove and the weight that would do it.
-#[derive(Clone)]
-struct Candidate {
-    location: DVector<f64>,
-    gain: f64,
-    weight: f64,
+/// How a mixture is searched for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Algorithm {
+    /// By growing a larger mixture, from coarse frequencies to fine, which suits real data.
+    #[default]
+    Auto,
+    /// CL-OMP as published.
+    ClOmp,
+    /// CL-OMPR as published.
+    ClOmpr,
+    /// Hierarchical splitting as published.
+    Split,
 }
 
-impl Decoder<'_> {
-    /// The atom that correlates best with the residual, of those found from random starts.
-    pub fn find_atom(&mut self) -> Component {
-        let (target, atom) = (self.target, self.atom);
-        let shape = match self.random_component() {
-            Some(model) => {
-                atom.child_shape(&model.shape, &(self.covariance(&model) * self.random.random_range(0.3..1.0)))
-            }
-            None => atom.shape(&(&target.covariance * 0.3)),
-        };
-        let envelope = target.envelope(atom, &shape);
-        let (mut sharp, mut blurred) = (self.starts(), self.starts());
-        let weighted = target.weighted(&self.residual);
-        let (sharp, blurred) = rayon::join(
-            || climb(target, &weighted, &envelope, &mut sharp, 10),
-            || {
-                // Blurring reaches peaks that lie many widths from every start.
-                let sharp_energy = target.response(&envelope).total;
-                for level in 1..40 {
-                    let mut wide =
-                        target.envelope(&KnownGaussian { spread: &target.spread * 0.5_f64.powi(level) }, &[]);
-                    wide.iter_mut().zip(&envelope).for_each(|(wide, own)| *wide *= own);
-                    if target.response(&wide).total > 0.4 * sharp_energy {
-                        break;
-                    }
-                    climb(target, &weighted, &wide, &mut blurred, 3);
-                }
-                climb(target, &weighted, &envelope, &mut blurred, 6)
-            },
-        );
-        let best = if blurred.gain > sharp.gain { blurred } else { sharp };
-        let start = [Component { weight: best.weight.max(1e-6), location: best.location.as_slice().to_vec(), shape }];
-        // Fitting one weighted atom to the residual maximises its normalised correlation.
-        let misfit = Misfit::against(target, &self.residual, atom, &start);
-        minimized(misfit, &start, Limits { iterations: 12, tolerance: 1e-4 }).swap_remove(0)
-    }
-
-    /// For each component, the misfit that a narrower atom within it would remove: its need for a split.
-    pub fn local_gains(&mut self) -> Vec<f64> {
-        let (target, atom) = (self.target, self.atom);
-        let weighted = target.weighted(&self.residual);
-        let parents = self.components.clone();
-        let starts = |parent: &Component| {
-            let spread = atom.spread(&parent.shape, target.dimension());
-            (0..4).map(|_| DVectorView::from(&parent.location[..]) + &spread * self.noise()).collect()
-        };
-        let starts: Vec<Vec<_>> = parents.iter().map(starts).collect();
-        let gain = |(parent, mut starts): (&Component, Vec<_>)| {
-            let shape = atom.child_shape(&parent.shape, &(self.covariance(parent) * 0.5));
-            climb(target, &weighted, &target.envelope(atom, &shape), &mut starts, 5).gain
-        };
-        parents.par_iter().zip(starts).map(gain).collect()
-    }
-
-    /// A component's mean squared distance from the target's centre, over that of the target itself.
-    pub fn remoteness(&self, component: &Component) -> f64 {
-        let offset = DVectorView::from(&component.location[..]) - &self.target.centre;
-        let own = offset.norm_squared() + self.atom.spread(&component.shape, offset.len()).norm_squared();
-        own / self.target.spread.norm_squared()
-    }
-
-    pub(crate) fn covariance(&self, component: &Component) -> DMatrix<f64> {
-        let spread = self.atom.spread(&component.shape, self.target.dimension());
-        &spread * spread.transpose()
-    }
-
-    fn noise(&mut self) -> DVector<f64> {
-        DVector::from_fn(self.target.dimension(), |_, _| self.random.sample(StandardNormal))
-    }
-
-    fn random_component(&mut self) -> Option<Component> {
-        let count = self.components.len();
-        (count > 0).then(|| self.components[self.random.random_range(0..count)].clone())
-    }
-
-    /// Draws from the target's region and, alternately, from around the current components.
-    fn starts(&mut self) -> Vec<DVector<f64>> {
-        let start = |index: usize| {
-            let across = &self.target.spread * self.noise();
-            match self.random_component().filter(|_| index.is_multiple_of(2)) {
-                Some(near) => {
-                    let spread = self.atom.spread(&near.shape, across.len());
-                    let blur = if near.shape.is_empty() { 0.3 } else { 0.0 };
-                    DVector::from_vec(near.location) + spread * self.noise() * 1.5 + across * blur
-                }
-                None => &self.target.centre + across * self.random.random_range(0.5..1.5),
-            }
-        };
-        (0..STARTS).map(start).collect()
-    }
+impl Algorithm {
+    /// Every algorithm with its name.
+    pub const ALL: [(Self, &str); 4] =
+        [(Self::Auto, "auto"), (Self::ClOmp, "clomp"), (Self::ClOmpr, "clompr"), (Self::Split, "split")];
 }
 
-/// Moves `locations` uphill on the correlation, and returns the best place that any of them visited.
-fn climb(
-    target: &Target,
-    weighted: &Panel,
-    envelope: &[f32],
-    locations: &mut [DVector<f64>],
-    steps: usize,
-) -> Candidate {
-    let probe = &target.probe;
-    let response = target.response(envelope);
-    let widths = safe_inverse(response.outer / response.total);
-    let (mut waves, mut terms, mut gradients) = (Waves::default(), Panel::zeros(1, probe.slots()), Panel::default());
-    let mut best = Candidate { location: locations[0].clone(), gain: f64::NEG_INFINITY, weight: 0.0 };
-    for _ in 0..steps {
-        waves.set(probe, locations.iter().map(DVector::as_slice));
-        let correlate = |index| waves.correlate(probe, index, envelope, weighted, terms.row_mut(0));
-        let correlations: Vec<f64> = (0..locations.len()).map(correlate).collect();
-        waves.location_gradients(probe, &mut gradients);
-        for (index, (location, correlation)) in locations.iter_mut().zip(correlations).enumerate() {
-            let weight = correlation / response.total;
-            if weight * correlation.abs() > best.gain {
-                best = Candidate { location: location.clone(), gain: weight * correlation.abs(), weight };
+/// The outcome of a [`Search`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Found {
+    /// The components, heaviest first, with weights that sum to 1.
+    pub mixture: Vec<Component>,
+    /// How well they explain the measurements.
+    pub agreement: Agreement,
+    /// Whether they turned out to be point masses, and so have no shapes.
+    pub are_points: bool,
+}
+
+/// A search for a mixture of one family of atoms.
+#[derive(Clone, Copy)]
+pub struct Search<'a> {
+    measurements: &'a Measurements,
+    atom: &'a dyn Atom,
+    seed: u64,
+}
+
+impl<'a> Search<'a> {
+    /// A search whose random starts follow from `seed`.
+    pub fn new(measurements: &'a Measurements, atom: &'a dyn Atom, seed: u64) -> Self {
+        Self { measurements, atom, seed }
+    }
+
+    /// The best `count` atoms, or fewer if those explain as much. It uses no moments, so tails may be heavy.
+    pub fn exactly(self, count: usize, algorithm: Algorithm) -> Found {
+        let Self { measurements, atom, seed } = self;
+        let count = count.max(1);
+        let measured =
+            if algorithm == Algorithm::Auto { measurements.weighted_target() } else { measurements.plain_target() };
+        let mut decoder = Decoder::new(&measured.target, atom, seed);
+        match algorithm {
+            Algorithm::ClOmp => decoder = decoder.clomp(count),
+            Algorithm::ClOmpr => decoder = decoder.clompr(count),
+            Algorithm::Split => decoder = decoder.split(count),
+            Algorithm::Auto => {
+                let growth = Growth { limit: 2 * count + 1, enough: NEAR_NOISE * measured.noise };
+                grow(&mut decoder, Stages::new(measurements, false).start(atom, growth.limit, seed), growth);
+                settle(&mut decoder, Growth { limit: count, ..growth });
+                // A dispersion near 0 or an alpha near 2 has no gradient left, until the atom is widened.
+                decoder.blur(1.0);
+                polish(&mut decoder, POLISH_WIDENING);
+                converge(&mut decoder, 8);
             }
-            let gradient = DVector::from_fn(location.len(), |row, _| f64::from(gradients.row(index)[row]));
-            let step = &widths * &gradient;
-            let divisor = correlation.abs().max(step.dot(&gradient).max(0.0).sqrt() / LONGEST_STEP);
-            location.axpy(1.0 / divisor.max(1e-100), &step, 1.0);
         }
+        // Atoms to spare end up on top of others, or with no weight.
+        let negligible = SPARE * measured.target.energy();
+        for _ in 0..=count.ilog2() {
+            decoder.merge_similar(negligible);
+        }
+        decoder.prune(count, negligible);
+        let agreement = Agreement::of(measurements, atom, decoder.components());
+        Found { mixture: decoder.into_mixture(), agreement, are_points: false }
     }
-    best
+
+    /// The nearest best fit to `start`, if that explains the measurements to their noise level.
+    ///
+    /// Their spread must be that of the rows, since the moments count too.
+    pub fn near(self, start: Vec<Component>) -> Option<Vec<Component>> {
+        let target = self.measurements.weighted_target().target.with_moments(self.measurements.moment_weight(1.0));
+        let mut decoder = Decoder::new(&target, self.atom, self.seed);
+        decoder.set_components(start);
+        polish(&mut decoder, POLISH_WIDENING);
+        if !Agreement::of(self.measurements, self.atom, decoder.components()).is_within_noise() {
+            return None;
+        }
+        converge(&mut decoder, 2);
+        Some(decoder.into_mixture())
+    }
+
+    /// As many atoms as the noise can justify, up to `limit`, for rows of about `clusters` clusters.
+    ///
+    /// The moments count too. With `tails_matter`, the lowest frequencies count for more: they are nearly
+    /// exact, and only they show the rare far rows on which a mean squared distance depends.
+    pub fn up_to(self, limit: usize, clusters: usize, tails_matter: bool) -> Found {
+        let Self { measurements, atom, seed } = self;
+        let stages = Stages::new(measurements, true);
+        // Many stages see to the tails by themselves.
+        let share = if tails_matter && !stages.are_many() { TAIL_VARIANCE_SHARE } else { 1.0 };
+        let measured = measurements.boosted_target(share * LEAST_FEATURE_VARIANCE, std::iter::repeat(1.0));
+        let privacy_noise = measurements.noise().feature_variance * measured.mean_weight;
+        let sampling_noise = measured.noise - privacy_noise;
+        let enough = privacy_noise * ABSORBED_PRIVACY + sampling_noise * self.share_left_unfitted(clusters);
+        let growth = Growth { limit: limit.max(1), enough };
+        let target = measured.target.with_moments(measurements.moment_weight(stages.moment_features()));
+
+        let attempt = |attempt: u64| {
+            let seed = Step::Attempt(attempt).seed(seed);
+            let mut decoder = Decoder::new(&target, atom, seed);
+            grow(&mut decoder, stages.start(atom, growth.limit, seed), growth);
+            if stages.are_many() {
+                polish(&mut decoder, FAR_WIDENING);
+            }
+            stages.clear_phantoms(atom, &mut decoder);
+            let agreement = Agreement {
+                misses_a_scale: stages.are_missed_by(atom, decoder.components()),
+                misses_clusters: stages.leave_clusters_unfound(atom, decoder.components()),
+                ..Agreement::of(measurements, atom, decoder.components())
+            };
+            (agreement, decoder)
+        };
+        let rank = |(agreement, _): &(Agreement, Decoder)| (agreement.misses_a_scale, agreement.misfit.to_bits());
+        let mut best = attempt(0);
+        for retry in 1..ATTEMPTS {
+            if best.0.is_doubtful() {
+                best = std::cmp::min_by_key(best, attempt(retry), rank);
+            }
+        }
+        let (agreement, decoder) = best;
+        let points = as_points(&target, &decoder);
+        Found { are_points: points.is_some(), mixture: points.unwrap_or(decoder).into_mixture(), agreement }
+    }
+
+    /// The share of the sampling noise at which a fit should stop.
+    ///
+    /// The noise is the rows' own departure from their law. Where clusters have few rows, that is part of
+    /// the answer. Where it lies in few modes, any good fit absorbs it, and so must go lower to be good.
+    fn share_left_unfitted(self, clusters: usize) -> f64 {
+        let measurements = self.measurements;
+        let for_rows = (measurements.noise().effective_rows / (AMPLE_ROWS * clusters as f64)).min(1.0);
+        let for_directions = (measurements.dimension() as f64 / MANY_DIRECTIONS).min(1.0).powi(2);
+        // Low frequencies vary little from row to row, and all in the same few ways.
+        let mean_variance = measurements.row_variances().sum::<f64>() / measurements.values().len() as f64;
+        for_rows * for_directions * mean_variance.powi(4)
+    }
+}
+
+/// The mixture as distinct point masses, if those explain the target down to rounding.
+///
+/// Otherwise Lloyd would cut what is left of a point's width into duplicate centres.
+fn as_points<'a>(target: &'a Target, decoder: &Decoder) -> Option<Decoder<'a>> {
+    let shrunk = |component: &Component| Component { shape: Vec::new(), ..component.clone() };
+    let mut points = Decoder::new(target, &Dirac, 0);
+    points.set_components(decoder.components().iter().map(shrunk).collect());
+    if points.misfit() > NEARLY_POINTS * target.energy() {
+        return None;
+    }
+    // Points that stand for the same rows close in on each other as the misfit falls.
+    let negligible = |points: &Decoder| 10.0 * points.misfit() + 1e-10;
+    for _ in 0..4 {
+        polish(&mut points, 0.0);
+        points.merge_similar(negligible(&points));
+        points.prune(usize::MAX, negligible(&points));
+    }
+    polish(&mut points, 0.0);
+    (points.misfit() < SPARE * target.energy()).then_some(points)
 }

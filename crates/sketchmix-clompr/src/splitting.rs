@@ -1,18 +1,14 @@
 //! Steps that reshape components: splitting and blurring.
 
 use crate::target::safe_inverse;
+use crate::tuning::{MOST_BLUR, SHIFT};
 use crate::{Component, Decoder};
 use nalgebra::{DMatrix, DVector};
 use sketchmix_atoms::Waves;
 
-/// How far each half moves, in standard deviations. The halves narrow so that the pair keeps the covariance.
-const SHIFT: f64 = 0.75;
-/// The share of the target's covariance that blurring may add.
-const MOST_BLUR: f64 = 0.02;
-
 impl Decoder<'_> {
     /// Splits the components at `indices`, each along its widest axis.
-    pub fn split_components(&mut self, indices: impl IntoIterator<Item = usize>) {
+    pub(crate) fn split_components(&mut self, indices: impl IntoIterator<Item = usize>) {
         let mut components = self.components.clone();
         for index in indices {
             let parent = &self.components[index];
@@ -32,7 +28,7 @@ impl Decoder<'_> {
 
     /// Widens every component until its log envelope falls by `amount`/2 more at a typical frequency,
     /// but never by much of the target's own spread. A wider atom is drawn in from further away.
-    pub fn blur(&mut self, amount: f64) {
+    pub(crate) fn blur(&mut self, amount: f64) {
         let target = self.target;
         let response = target.response(&vec![1.0; target.probe.slots()]);
         let limit = safe_inverse(&target.covariance * MOST_BLUR);

@@ -1,21 +1,17 @@
 //! Steps that reweigh, merge and drop components, from the atoms' inner products.
 
 use crate::target::safe_inverse;
+use crate::tuning::{NEAR, REMOTE};
 use crate::{Component, Decoder};
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 use sketchmix_atoms::Waves;
 use sketchmix_simd::Panel;
 
-/// Components further apart than this, in squared widths, are never merged.
-const NEAR: f64 = 30.0;
-/// The [`Decoder::remoteness`] beyond which a component lies outside the bulk of the rows.
-const REMOTE: f64 = 8.0;
-
 impl Decoder<'_> {
     /// Sets the weights by nonnegative least squares, and keeps at most `limit` components: those
     /// with the largest coefficients on normalised atoms.
-    pub fn fit_weights(&mut self, limit: usize) {
+    pub(crate) fn fit_weights(&mut self, limit: usize) {
         let (gram, correlations) = self.normal_equations();
         let mut kept: Vec<usize> = (0..self.components.len()).collect();
         let mut weights = DVector::from_iterator(kept.len(), self.components.iter().map(|component| component.weight));
@@ -37,7 +33,7 @@ impl Decoder<'_> {
 
     /// Drops components one at a time, refitting the other weights, while there are more than
     /// `limit` or the next raises the misfit by less than `tolerance`. One is always kept.
-    pub fn prune(&mut self, limit: usize, tolerance: f64) {
+    pub(crate) fn prune(&mut self, limit: usize, tolerance: f64) {
         let mut inverse = safe_inverse(self.normal_equations().0);
         let mut kept: Vec<usize> = (0..self.components.len()).collect();
         let mut weights = DVector::from_iterator(kept.len(), self.components.iter().map(|component| component.weight));
@@ -72,7 +68,7 @@ impl Decoder<'_> {
 
     /// Replaces pairs of overlapping components by one of the same mass, mean and spread, where
     /// that changes the features by less than `tolerance` in squared norm.
-    pub fn merge_similar(&mut self, tolerance: f64) {
+    pub(crate) fn merge_similar(&mut self, tolerance: f64) {
         let (target, count) = (self.target, self.components.len());
         let spreads: Vec<_> = self.components.iter().map(|component| self.covariance(component)).collect();
         let metric = target.probe.outer_sum(target.weights.row(0));

@@ -12,7 +12,11 @@
 mod law;
 mod layout;
 mod plan;
+mod seeds;
+mod terms;
 
 pub use law::Law;
 pub use layout::{Frequencies, Layout};
-pub use plan::{InvalidPlan, MAX_COLUMNS, MAX_FULL_MOMENT_COLUMNS, MAX_LIFTING, MAX_SIZE, Plan};
+pub use plan::{Difference, InvalidPlan, MAX_COLUMNS, MAX_FULL_MOMENT_COLUMNS, MAX_LIFTING, MAX_SIZE, Plan};
+pub use seeds::Step;
+pub use terms::Terms;

@@ -1,6 +1,6 @@
 //! Everything that two sketches must share in order to merge.
 
-use crate::Frequencies;
+use crate::{Frequencies, Terms};
 use nalgebra::DMatrix;
 
 /// The most columns in a table.
@@ -16,6 +16,34 @@ pub const MAX_FULL_MOMENT_COLUMNS: usize = 64;
 #[derive(Debug, thiserror::Error)]
 #[error("the plan is invalid: {0}")]
 pub struct InvalidPlan(&'static str);
+
+/// The first part in which two plans differ.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the messages describe the variants")]
+pub enum Difference {
+    #[error("columns ({}; against {})", listed(.0), listed(.1))]
+    Columns(Vec<String>, Vec<String>),
+    #[error("size ({0} against {1})")]
+    Size(usize, usize),
+    #[error("layout")]
+    Layout,
+    #[error("standardisation")]
+    Standardisation,
+    #[error("origin, and so in their frequencies' phases")]
+    Origin,
+    #[error("column scales or projection")]
+    Scales,
+    #[error("frequencies")]
+    Frequencies,
+    #[error("settings")]
+    Settings,
+}
+
+fn listed(columns: &[String]) -> String {
+    const SHOWN: usize = 12;
+    columns[..columns.len().min(SHOWN)].join(", ")
+}
 
 /// How rows become features.
 ///
@@ -47,6 +75,14 @@ pub struct Plan {
     pub smoothing: f64,
     /// Whether anything here was estimated from rows, which bars it from private use unless they are public.
     pub fitted_to_rows: bool,
+    /// What makes every sketch under this plan private. Sketches merge whatever their terms.
+    pub terms: Option<Terms>,
+}
+
+impl AsRef<Self> for Plan {
+    fn as_ref(&self) -> &Self {
+        self
+    }
 }
 
 impl Plan {
@@ -64,6 +100,7 @@ impl Plan {
             standardize: false,
             smoothing: 0.0,
             fitted_to_rows: false,
+            terms: None,
         }
     }
 
@@ -86,7 +123,23 @@ impl Plan {
         require(self.origin.iter().all(|value| value.is_finite()), "its origin is not finite")?;
         let mut sizes = self.scales.iter().chain([&self.core_radius]);
         require(sizes.all(|&size| size > 0.0 && size.is_normal()), "a scale is not a positive number")?;
+        let bounds = self.terms.as_ref().map_or(&[][..], |terms| &terms.bounds);
+        require(
+            [0, width].contains(&bounds.len()) && bounds.iter().all(|(low, high)| low < high),
+            "its bounds are not a range per column",
+        )?;
         require((0.0..f64::INFINITY).contains(&self.smoothing), "its smoothing is negative")
+    }
+
+    /// The factors that take each column from the input's units to scaled ones.
+    pub fn inverse_scales(&self) -> Vec<f64> {
+        self.scales.iter().map(|scale| scale.recip()).collect()
+    }
+
+    /// Each column's (low, high), if the plan was made from bounds and so clips private rows to them by itself.
+    pub fn own_bounds(&self) -> Option<Vec<(f64, f64)>> {
+        let ranges = self.origin.iter().zip(&self.scales).map(|(middle, half)| (middle - half, middle + half));
+        (!self.fitted_to_rows && self.core_radius == 1.0).then(|| ranges.collect())
     }
 
     /// The basis against which second moments are kept, if the table is too wide to keep them all.
@@ -104,27 +157,28 @@ impl Plan {
         matrix
     }
 
-    /// Names the first part in which two plans differ.
-    pub fn difference(&self, other: &Self) -> Option<String> {
+    /// What keeps sketches of the two plans from merging, if anything.
+    pub fn difference(&self, other: &Self) -> Option<Difference> {
         let sizes = (self.frequencies.size(), other.frequencies.size());
-        let part = if self.columns != other.columns {
-            let listed = |plan: &Self| plan.columns[..plan.columns.len().min(12)].join(", ");
-            format!("columns ({}; against {})", listed(self), listed(other))
+        let settings = |plan: &Self| (plan.core_radius, plan.components, plan.smoothing, plan.fitted_to_rows);
+        Some(if self.columns != other.columns {
+            Difference::Columns(self.columns.clone(), other.columns.clone())
         } else if sizes.0 != sizes.1 {
-            format!("size ({} against {})", sizes.0, sizes.1)
+            Difference::Size(sizes.0, sizes.1)
         } else if self.frequencies.layout() != other.frequencies.layout() {
-            "layout".into()
+            Difference::Layout
         } else if self.standardize != other.standardize {
-            "standardisation".into()
+            Difference::Standardisation
         } else if self.origin != other.origin {
-            "origin, and so in their frequencies' phases".into()
+            Difference::Origin
         } else if self.scales != other.scales || self.basis != other.basis {
-            "column scales or projection".into()
+            Difference::Scales
         } else if self.frequencies != other.frequencies || self.lifting != other.lifting {
-            "frequencies".into()
+            Difference::Frequencies
+        } else if settings(self) != settings(other) {
+            Difference::Settings
         } else {
-            "settings".into()
-        };
-        (self != other).then_some(part)
+            return None;
+        })
     }
 }

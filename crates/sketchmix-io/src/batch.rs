@@ -43,6 +43,7 @@ impl Values {
 
 /// One or more consecutive rows of one input.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Batch {
     /// The number of rows.
     pub rows: usize,

@@ -2,14 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::{Problem, ReadOptions};
-
-/// The most columns that an input may have, counting each element of a list.
-pub const MAX_COLUMNS: usize = 65_536;
+use crate::{ColumnFault, MAX_COLUMNS, Problem, ReadOptions};
 
 pub(crate) fn check_width(columns: u64) -> Result<usize, Problem> {
     if columns > MAX_COLUMNS as u64 {
-        return Err(Problem::TooManyColumns(columns));
+        return Err(ColumnFault::TooMany(columns).into());
     }
     Ok(columns as usize)
 }
@@ -107,8 +104,7 @@ pub(crate) struct Selection {
 impl Selection {
     pub fn new(schema: &Schema, options: &ReadOptions) -> Result<Self, Problem> {
         if schema.columns.is_empty() && !schema.has_rows {
-            let reason = || Problem::Columns("the input is empty: no header and no rows".into());
-            return Ok(Self { columns: options.columns.clone().ok_or_else(reason)?, left_out: vec![] });
+            return Ok(Self { columns: options.columns.clone().ok_or(ColumnFault::Empty)?, left_out: vec![] });
         }
         let names = Names::new(schema);
         let mut projection = names.side_columns(options)?;
@@ -128,10 +124,7 @@ impl Selection {
             }
         };
         if columns.is_empty() {
-            return Err(Problem::Columns(format!(
-                "no numeric column to read among {}; check --columns, --delimiter and --header",
-                names.listing()
-            )));
+            return Err(ColumnFault::NoneNumeric(names.all()).into());
         }
         let left_out = (names.unused(&projection).map(|at| &schema.columns[at]))
             .filter(|column| column.kind != Kind::Number && (schema.has_rows || column.kind != Kind::Empty))
@@ -155,10 +148,7 @@ impl Selection {
         for at in names.unused(&projection) {
             let Column { name, kind, .. } = &schema.columns[at];
             if *kind == Kind::Number && !left_out.contains(&fold(name)) {
-                return Err(Problem::Columns(format!(
-                    "the numeric column {name:?} is not in the first input; \
-                     name the columns to use with --columns"
-                )));
+                return Err(ColumnFault::Unexpected(name.clone()).into());
             }
             if *kind != Kind::Index {
                 projection.watched.push(at);
@@ -198,21 +188,11 @@ impl<'a> Names<'a> {
     }
 
     fn find(&self, name: &str) -> Result<usize, Problem> {
-        self.get(name).ok_or_else(|| {
-            let listing = self.listing();
-            let hint = if listing.contains(char::REPLACEMENT_CHARACTER) { "; save the file as UTF-8" } else { "" };
-            Problem::Columns(format!("no column {name:?}; the columns are {listing}{hint}"))
-        })
+        self.get(name).ok_or_else(|| ColumnFault::Absent { name: name.into(), columns: self.all() }.into())
     }
 
-    fn listing(&self) -> String {
-        const SHOWN: usize = 20;
-        let columns = &self.schema.columns;
-        let shown: Vec<_> = columns.iter().take(SHOWN).map(|c| format!("{:.60?}", c.name)).collect();
-        match columns.len().saturating_sub(SHOWN) {
-            0 => shown.join(", "),
-            more => format!("{} and {more} more", shown.join(", ")),
-        }
+    fn all(&self) -> Vec<String> {
+        self.schema.columns.iter().map(|column| column.name.clone()).collect()
     }
 
     /// A projection of the weight and text columns alone.
@@ -249,7 +229,7 @@ impl<'a> Names<'a> {
         let found = by_name.or_else(|missing| self.by_position(wanted, side).ok_or(missing))?;
         let mut seen = HashSet::new();
         match found.iter().position(|at| !seen.insert(at)) {
-            Some(at) => Err(Problem::Columns(format!("column {:?} is named twice", wanted[at]))),
+            Some(at) => Err(ColumnFault::Repeated(wanted[at].clone()).into()),
             None => Ok(found),
         }
     }
@@ -267,10 +247,7 @@ impl<'a> Names<'a> {
                 && (1..length).contains(&expected)
                 && positions.skip(expected).all(|at| unused.contains(&at))
             {
-                return Err(Problem::Columns(format!(
-                    "the lists in column {list:?} have {length} numbers, but {expected} are expected; \
-                     pass --partial-lists to use the first {expected}"
-                )));
+                return Err(ColumnFault::LongLists { name: list.into(), length, expected }.into());
             }
         }
         Ok(())

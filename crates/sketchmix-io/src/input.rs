@@ -10,15 +10,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use walkdir::WalkDir;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::bytes::{Bytes, Seekable};
 use crate::csv::CsvTable;
 use crate::npy::NpyTable;
 use crate::table::Table;
-use crate::{Error, Problem, ReadOptions};
+use crate::{Error, FormatFault, Problem, ReadOptions};
 
 /// Enough to hold the whole of a file with a handful of rows.
 const HEAD_BYTES: u64 = 64 << 10;
-
-pub(crate) type Bytes = Box<dyn Read + Send>;
 
 /// A file or a stream.
 #[derive(Clone, Debug)]
@@ -27,13 +26,6 @@ pub(crate) struct Input {
     pub path: PathBuf,
     /// `None` for a stream.
     pub size: Option<u64>,
-}
-
-/// An uncompressed regular file, in which a table can seek.
-#[derive(Clone, Debug)]
-pub(crate) struct Seekable {
-    pub path: PathBuf,
-    pub size: u64,
 }
 
 impl Input {
@@ -66,7 +58,7 @@ impl Input {
             }
         }
         if inputs.is_empty() {
-            return Err(Problem::Format("the folder holds no data files".into()).in_file(&name));
+            return Err(Problem::from(FormatFault::EmptyFolder).in_file(&name));
         }
         Ok(inputs)
     }
@@ -104,7 +96,7 @@ fn open_format(
     file: Option<Seekable>,
     options: &ReadOptions,
 ) -> Result<Box<dyn Table>, Problem> {
-    let refuse = |reason: &str| Err(Problem::Format(reason.into()));
+    let refuse = |fault| Err(Problem::Format(fault));
     match magic {
         [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Ok(Box::new(NpyTable::open(bytes, file)?)),
         // The fifth byte tells Parquet from a CSV whose first column is called PAR1.
@@ -112,18 +104,18 @@ fn open_format(
             #[cfg(feature = "parquet")]
             Some(file) => crate::arrow::open_parquet(file, options),
             #[cfg(not(feature = "parquet"))]
-            Some(_) => refuse("this build lacks the parquet feature"),
-            None => refuse("Parquet cannot be read from a pipe or an archive; give the file itself"),
+            Some(_) => refuse(FormatFault::Feature("parquet")),
+            None => refuse(FormatFault::NeedsSeeking("Parquet")),
         },
         #[cfg(feature = "arrow")]
         b"ARROW1\0\0" => crate::arrow::open_ipc_file(bytes, file, options),
         #[cfg(feature = "arrow")]
         [0xff, 0xff, 0xff, 0xff, ..] => crate::arrow::open_ipc_stream(bytes, options),
         #[cfg(not(feature = "arrow"))]
-        b"ARROW1\0\0" | [0xff, 0xff, 0xff, 0xff, ..] => refuse("this build lacks the arrow feature"),
-        [b'P', b'K', 3, 4, ..] => refuse("this is a zip archive, such as .xlsx or .npz; unpack it, or save it as CSV"),
+        b"ARROW1\0\0" | [0xff, 0xff, 0xff, 0xff, ..] => refuse(FormatFault::Feature("arrow")),
+        [b'P', b'K', 3, 4, ..] => refuse(FormatFault::Zip),
         [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] | [0xfd, b'7', b'z', b'X', b'Z', ..] => {
-            refuse("only gzip and zstd are read directly; decompress this into a pipe")
+            refuse(FormatFault::Compression)
         }
         _ => Ok(Box::new(CsvTable::open(magic, bytes, file, options)?)),
     }
@@ -139,17 +131,17 @@ fn refuse_versioned_table(folder: &Path) -> Result<(), Error> {
         let mut entries = folder.join("metadata").read_dir().into_iter().flatten().flatten();
         entries.any(|entry| entry.file_name().to_string_lossy().contains(".metadata.json"))
     };
-    let format = match () {
-        () if folder.join("_delta_log").is_dir() => "Delta",
-        () if folder.join(".hoodie").is_dir() => "Hudi",
-        () if is_iceberg() => "Iceberg",
-        () => return Ok(()),
-    };
-    let reason = format!(
-        "this is a table in {format} format, whose files also hold deleted rows; \
-         read it with its own library or with Spark, and pass on or export the result"
-    );
-    Err(Problem::Format(reason).in_file(&folder.display().to_string()))
+    let signs = [
+        ("Delta", folder.join("_delta_log").is_dir()),
+        ("Hudi", folder.join(".hoodie").is_dir()),
+        ("Iceberg", is_iceberg()),
+    ];
+    match signs.into_iter().find(|(_, is_there)| *is_there) {
+        Some((format, _)) => {
+            Err(Problem::from(FormatFault::VersionedTable(format)).in_file(&folder.display().to_string()))
+        }
+        None => Ok(()),
+    }
 }
 
 /// The files and streams that a [`Source`](crate::Source) would read for these paths, in order.

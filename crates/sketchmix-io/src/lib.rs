@@ -2,7 +2,8 @@
 //!
 //! A [`Source`] joins files, folders and pipes into one sequence of row-major [`Batch`]es. It
 //! recognises formats by content and matches columns by name. Where an input can be read in two
-//! ways it stops with an [`Error`] that names the place and the option that settles it.
+//! ways it stops with an [`Error`] that names the place, and whose [remedy](sketchmix_advice::Advice) names the option
+//! that settles it.
 //!
 //! A missing cell is NaN and its row stays in place. Batch boundaries depend only on the input,
 //! never on the thread count or on how a pipe delivers its bytes. Parsing runs on the current
@@ -29,6 +30,7 @@
 #[cfg(feature = "arrow")]
 mod arrow;
 mod batch;
+mod bytes;
 mod columns;
 mod csv;
 mod digest;
@@ -37,14 +39,16 @@ mod input;
 mod npy;
 mod options;
 mod reader;
+mod remedies;
 mod sample;
 mod source;
+mod spread;
 mod table;
 
 pub use batch::{Batch, Values};
-pub use columns::{MAX_COLUMNS, are_row_indexes};
+pub use columns::are_row_indexes;
 pub use digest::Digest;
-pub use error::{Error, Place, Problem};
+pub use error::{CellFault, ColumnFault, Error, FormatFault, LineFault, MAX_COLUMNS, Place, Problem};
 pub use input::{is_hidden_or_marker, list_inputs};
 pub use options::ReadOptions;
 pub use source::Source;

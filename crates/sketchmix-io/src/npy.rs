@@ -8,12 +8,12 @@ use bytemuck::Pod;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
 use crate::batch::batch_rows;
+use crate::bytes::{Bytes, Seekable};
 use crate::columns::{Column, Kind, Projection, Schema, check_width};
 use crate::error::contain_panic;
-use crate::input::{Bytes, Seekable};
-use crate::sample::Spread;
+use crate::spread::Spread;
 use crate::table::{Chunk, Table, Tally};
-use crate::{Batch, Place, Problem, Values};
+use crate::{Batch, FormatFault, Place, Problem, Values};
 
 pub(crate) struct NpyTable {
     schema: Schema,
@@ -75,7 +75,7 @@ fn cut_short() -> Problem {
 }
 
 fn trailing_bytes() -> Problem {
-    Problem::Format("more bytes follow the array; save one array per .npy file".into())
+    FormatFault::TrailingBytes("array").into()
 }
 
 #[derive(Clone, Copy)]
@@ -117,10 +117,7 @@ impl Element {
             let is_swapped = size > 1 && plain.endianness() != Endianness::of_machine();
             return Ok(Self { class, size, is_swapped });
         }
-        Err(Problem::Format(format!(
-            "the dtype {:.80} is not a portable real number; save a plain array, as with astype(float)",
-            dtype.descr()
-        )))
+        Err(FormatFault::Dtype(dtype.descr()).into())
     }
 
     fn fits_f32(self) -> bool {
@@ -158,10 +155,7 @@ impl NpyTable {
             [0] => (0, 0),
             [rows] => (rows, 1),
             [rows, width] => (rows, check_width(width)?),
-            ref shape => {
-                let reason = format!("the array's shape is {shape:?}; reshape it to rows by columns");
-                return Err(Problem::Format(reason));
-            }
+            ref shape => return Err(FormatFault::Shape(shape.into()).into()),
         };
         let is_fortran = header.order() == Order::Fortran && rows > 1 && width > 1;
         let end = u128::from(start) + u128::from(rows) * (width * element.size) as u128;
@@ -169,13 +163,7 @@ impl NpyTable {
             Some(file) if u128::from(file.size) < end => return Err(cut_short()),
             Some(file) if u128::from(file.size) > end => return Err(trailing_bytes()),
             Some(file) => Data::File { file: File::open(file.path)?, start },
-            None if is_fortran => {
-                return Err(Problem::Format(
-                    "a Fortran-ordered array cannot be read from a pipe or an archive; \
-                     give the file itself, or save it with numpy.ascontiguousarray"
-                        .into(),
-                ));
-            }
+            None if is_fortran => return Err(FormatFault::NeedsSeeking("a Fortran-ordered array").into()),
             None => Data::Stream(bytes),
         };
         let columns = (0..width).map(|position| Column::unnamed(position, Kind::Number)).collect();

@@ -2,6 +2,7 @@
 
 /// Options for a [`Source`](crate::Source). The default reads every numeric column.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct ReadOptions {
     /// The columns to read, in this order. `None` takes every numeric column, less a row index
     /// saved by pandas or R, and less the `weight` and `text` columns.

@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::columns::{Projection, Schema, Selection};
 use crate::input::Input;
-use crate::sample::Spread;
+use crate::spread::Spread;
 use crate::table::{Chunk, Table};
-use crate::{Batch, Error, Place, Problem, ReadOptions};
+use crate::{Batch, CellFault, Error, Place, Problem, ReadOptions};
 
 pub(crate) struct Reader {
     pub name: String,
@@ -83,7 +83,7 @@ impl Reader {
             let problem = Problem::Cell {
                 place: self.place_of(row),
                 column: self.schema().columns[column].name.clone(),
-                reason: "the cell is missing or not finite; fill it in, or drop --strict to skip such rows".into(),
+                fault: CellFault::Missing,
             };
             return Err(problem.in_file(&self.name));
         }

@@ -8,7 +8,7 @@ use crate::digest::{Digest, Digester};
 use crate::input::Input;
 use crate::reader::Reader;
 use crate::table::Tally;
-use crate::{Batch, Error, Place, Problem, ReadOptions, sample};
+use crate::{Batch, CellFault, Error, Place, Problem, ReadOptions, sample};
 
 /// Rows from files, folders, pipes or Arrow record batches.
 pub struct Source {
@@ -106,6 +106,11 @@ impl Source {
         self.chose_columns() && self.has_guessed_header
     }
 
+    /// The columns that are passed through as text.
+    pub fn text_columns(&self) -> &[String] {
+        &self.options.text
+    }
+
     /// The number of files and streams. Record batches in memory count as none.
     pub fn input_count(&self) -> usize {
         self.inputs.len()
@@ -114,8 +119,8 @@ impl Source {
     /// Takes a [`Digest`] of each file or stream. Call it before reading.
     ///
     /// Unless `known` is `None`, an input is refused if it repeats an earlier one, or begins with
-    /// an earlier or `known` one and goes on.
-    pub fn take_digests(&mut self, known: Option<&[Digest]>) {
+    /// an earlier or `known` one and goes on. Those are given by their rows and hash.
+    pub fn take_digests(&mut self, known: Option<&[(u64, u64)]>) {
         self.digester = (!self.inputs.is_empty()).then(|| Digester::new(known));
     }
 
@@ -176,9 +181,7 @@ impl Source {
             if let Some((file, place)) = &watch.first_number
                 && is_lost(&watch.tally)
             {
-                let reason = "the column is mostly numbers, but was left out because its first rows are not; \
-                    name the columns to use with --columns, and any marker of missing cells with --missing";
-                let problem = Problem::Cell { place: *place, column: column.clone(), reason: reason.into() };
+                let problem = Problem::Cell { place: *place, column: column.clone(), fault: CellFault::LateNumbers };
                 return Err(problem.in_file(file));
             }
         }

@@ -1,7 +1,7 @@
 //! What every format provides.
 
 use crate::columns::{Kind, Projection, Schema};
-use crate::sample::Spread;
+use crate::spread::Spread;
 use crate::{Batch, Place, Problem};
 
 /// One open input. All calls on a table get the same projection.

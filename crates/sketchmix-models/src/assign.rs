@@ -94,6 +94,7 @@ impl Scores {
 
 /// What a mixture says of each row. Rows with a missing value get [`NO_LABEL`] and NaN.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Assignment {
     /// The nearest centre or the most probable component.
     pub labels: Vec<i32>,

@@ -128,7 +128,7 @@ impl Model {
             return Err(Error::FutureVersion(version));
         }
         let file: File = serde_json::from_str(text)?;
-        let kind = file.model.parse().map_err(Error::Invalid)?;
+        let kind = file.model.parse()?;
         let (weights, means) = (DVector::from_vec(file.weights), matrix(&file.means));
         let scales = Some(DVector::from_vec(file.scales)).filter(|scales| !scales.is_empty());
         let fitted = match kind {

@@ -48,13 +48,16 @@ impl fmt::Display for Kind {
     }
 }
 
-impl FromStr for Kind {
-    type Err = String;
+/// A name that is not a [`Kind`]'s.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("'{}' is not a model; choose from {}", .0, Kind::ALL.map(|(_, name)| name).join(", "))]
+pub struct UnknownKind(pub String);
 
-    fn from_str(name: &str) -> Result<Self, String> {
-        let known = Self::ALL.into_iter().find(|(_, known)| *known == name).map(|(kind, _)| kind);
-        known.ok_or_else(|| {
-            format!("'{name}' is not a model; choose from {}", Self::ALL.map(|(_, name)| name).join(", "))
-        })
+impl FromStr for Kind {
+    type Err = UnknownKind;
+
+    fn from_str(name: &str) -> Result<Self, UnknownKind> {
+        let known = Self::ALL.into_iter().find(|(_, known)| *known == name);
+        known.map(|(kind, _)| kind).ok_or_else(|| UnknownKind(name.into()))
     }
 }

@@ -26,6 +26,7 @@ mod model;
 mod pca;
 mod points;
 mod sample;
+mod score;
 mod stable;
 mod stable_density;
 mod statistics;
@@ -34,17 +35,19 @@ pub use assign::{Assignment, NO_LABEL};
 pub use gaussian::{Covariances, GaussianMixture};
 pub use gllim::Gllim;
 pub use json::MODEL_VERSION;
-pub use kind::Kind;
+pub use kind::{Kind, UnknownKind};
 pub use kmeans::KMeans;
 pub use model::{Fitted, Model};
 pub use pca::Pca;
 pub use points::{Points, TILE};
 pub use sample::Sampler;
+pub use score::MeanScore;
 pub use stable::StableMixture;
 pub use statistics::{Improve, Statistics};
 
 /// Why a model could not be read or used.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 #[expect(missing_docs, reason = "the messages describe the variants")]
 pub enum Error {
     #[error("this is not a model file: {0}")]
@@ -52,9 +55,13 @@ pub enum Error {
     #[error("the model has format version {0}, which needs a newer sketchmix")]
     FutureVersion(u32),
     #[error("the model is invalid: {0}")]
-    Invalid(String),
-    #[error("{values} values do not make whole rows of the model's {columns} columns")]
-    Shape { values: usize, columns: usize },
+    Kind(#[from] UnknownKind),
+    #[error("the model is invalid: its {field} have the wrong size or are out of range")]
+    Invalid { field: &'static str },
+    #[error(transparent)]
+    Rows(#[from] sketchmix_rows::Error),
+    #[error("there are no complete rows of positive weight to score")]
+    NothingToScore,
     #[error("a {kind} model cannot {action}")]
     Unsupported { kind: Kind, action: &'static str },
     #[error("the earlier model cannot lend its cluster numbers: {0}")]

@@ -3,7 +3,7 @@
 use crate::assign::{self, Scorer};
 use crate::{Assignment, Covariances, Error, GaussianMixture, Gllim, KMeans, Kind, Pca, StableMixture};
 use nalgebra::{DMatrix, DVector};
-use sketchmix_simd::Real;
+use sketchmix_rows::Values;
 use std::sync::{Arc, OnceLock};
 
 /// The parameters of a model of any family.
@@ -45,9 +45,7 @@ impl Model {
     /// Checks sizes and ranges. Only a [`Gllim`] has `targets`; its `columns` are its inputs.
     pub fn new(columns: Vec<String>, targets: Vec<String>, fitted: Fitted) -> Result<Self, Error> {
         let model = Self { columns, targets, fitted, scorer: OnceLock::new(), joint_scorer: OnceLock::new() };
-        model
-            .validate()
-            .map_err(|field| Error::Invalid(format!("its {field} have the wrong size or are out of range")))?;
+        model.validate().map_err(|field| Error::Invalid { field })?;
         Ok(model)
     }
 
@@ -101,36 +99,58 @@ impl Model {
         }
     }
 
-    /// The component of each row of row-major `values`, or [`NO_LABEL`](crate::NO_LABEL).
-    pub fn predict<T: Real>(&self, values: &[T]) -> Result<Vec<i32>, Error> {
-        Ok(assign::labels(self.scorer_for(values)?, values))
+    /// Each component's share of the rows. PCA has none.
+    pub fn weights(&self) -> &[f64] {
+        self.mixture().map_or(&[], |(weights, _)| weights.as_slice())
+    }
+
+    /// Each component's centre or mean, over [`Model::columns`]. PCA has none.
+    pub fn centres(&self) -> Vec<&[f64]> {
+        let means = self.mixture().map_or(&[][..], |(_, means)| means.as_slice());
+        means.chunks_exact(self.columns.len()).collect()
+    }
+
+    /// Each component's covariance over [`Model::columns`], if the components are Gaussians.
+    pub fn covariances(&self) -> Option<Vec<DMatrix<f64>>> {
+        match &self.fitted {
+            Fitted::Gaussian(mixture) | Fitted::Gllim(Gllim { inputs: mixture, .. }) => {
+                Some((0..self.components()).map(|index| mixture.covariances.matrix(index)).collect())
+            }
+            _ => None,
+        }
+    }
+
+    /// The component of each row, or [`NO_LABEL`](crate::NO_LABEL).
+    ///
+    /// A table's columns are matched by name or else checked for their number. A flat slice is taken as rows of the model's width.
+    pub fn predict(&self, rows: &(impl Values + ?Sized)) -> Result<Vec<i32>, Error> {
+        Ok(assign::labels(self.scorer()?, &rows.select(&self.columns)?))
     }
 
     /// Labels with scores and, if `with_table`, distances or probabilities.
-    pub fn assign<T: Real>(&self, values: &[T], with_table: bool) -> Result<Assignment, Error> {
-        Ok(assign::assign(self.scorer_for(values)?, values, with_table))
+    pub fn assign(&self, rows: &(impl Values + ?Sized), with_table: bool) -> Result<Assignment, Error> {
+        Ok(assign::assign(self.scorer()?, &rows.select(&self.columns)?, with_table))
     }
 
     /// For each row over [`Model::all_columns`]: its log density, or for k-means and PCA its squared
     /// distance to the nearest centre or to the subspace.
-    pub fn scores<T: Real>(&self, values: &[T]) -> Result<Vec<f64>, Error> {
-        check_rows(values, self.columns.len() + self.targets.len())?;
+    pub fn scores(&self, rows: &(impl Values + ?Sized)) -> Result<Vec<f64>, Error> {
         Ok(match &self.fitted {
-            Fitted::Pca(pca) => pca.residuals(values),
+            Fitted::Pca(pca) => pca.residuals(&rows.select(&self.columns)?),
             Fitted::Gllim(gllim) => {
                 let scorer = self.joint_scorer.get_or_init(|| Arc::new(gllim.joint().scorer()));
-                assign::assign(&**scorer, values, false).scores
+                assign::assign(&**scorer, &rows.select(&self.all_columns())?, false).scores
             }
-            _ => self.assign(values, false)?.scores,
+            _ => self.assign(rows, false)?.scores,
         })
     }
 
     /// For each row, row-major: a regression's expected targets, or the principal coordinates.
-    pub fn transform<T: Real>(&self, values: &[T]) -> Result<Vec<f64>, Error> {
-        check_rows(values, self.columns.len())?;
+    pub fn transform(&self, rows: &(impl Values + ?Sized)) -> Result<Vec<f64>, Error> {
+        let values = rows.select(&self.columns)?;
         match &self.fitted {
-            Fitted::Gllim(gllim) => Ok(gllim.regress(self.scorer_for(values)?, values)),
-            Fitted::Pca(pca) => Ok(pca.transform(values)),
+            Fitted::Gllim(gllim) => Ok(gllim.regress(self.scorer()?, &values)),
+            Fitted::Pca(pca) => Ok(pca.transform(&values)),
             _ => Err(Error::Unsupported { kind: self.kind(), action: "map rows to other columns" }),
         }
     }
@@ -151,8 +171,7 @@ impl Model {
         needs_tables || !(1..=assign::task_rows(self.columns.len() + self.targets.len())).contains(&rows)
     }
 
-    fn scorer_for<T>(&self, values: &[T]) -> Result<&dyn Scorer, Error> {
-        check_rows(values, self.columns.len())?;
+    fn scorer(&self) -> Result<&dyn Scorer, Error> {
         if let Some(scorer) = self.scorer.get() {
             return Ok(&**scorer);
         }
@@ -230,8 +249,4 @@ fn is_covariance(matrix: &DMatrix<f64>) -> bool {
     let correlations = matrix.component_div(&(&deviations * deviations.transpose()));
     let raised = &correlations + DMatrix::identity(matrix.nrows(), matrix.nrows()) * 1e-8;
     (&correlations - correlations.transpose()).iter().all(|gap| gap.abs() < 1e-6) && raised.cholesky().is_some()
-}
-
-fn check_rows<T>(values: &[T], columns: usize) -> Result<(), Error> {
-    if values.len().is_multiple_of(columns) { Ok(()) } else { Err(Error::Shape { values: values.len(), columns }) }
 }

@@ -41,7 +41,7 @@ impl Model {
             Fitted::Pca(_) => return Err(Error::Unsupported { kind: self.kind(), action: "draw rows" }),
         };
         let weights = self.mixture().into_iter().flat_map(|(weights, _)| weights);
-        let choice = WeightedIndex::new(weights).map_err(|error| Error::Invalid(error.to_string()))?;
+        let choice = WeightedIndex::new(weights).map_err(|_| Error::Invalid { field: "weights" })?;
         Ok(Sampler { random: ChaCha8Rng::seed_from_u64(seed), choice, means, roots, alphas })
     }
 }

@@ -1,35 +1,16 @@
 //! The plan for a pilot.
 
-use crate::ladder::{WIDEST_CORE, ladder};
-use crate::pilot::TASK_VALUES;
+use crate::ladder::ladder;
 use crate::projection::{leading_subspace, varying_directions};
 use crate::spread::{
     bulk, bulk_and_extent, column_spreads, robust_covariance, shaping, shortenings, widened, within_clusters,
 };
+use crate::tuning::*;
 use crate::{Error, Pilot, PlanOptions, RadialLaw, estimate_variance};
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
-use sketchmix_frequencies::{Frequencies, Law, Layout, MAX_FULL_MOMENT_COLUMNS, MAX_LIFTING, MAX_SIZE, Plan};
+use sketchmix_frequencies::{Frequencies, Law, Layout, MAX_FULL_MOMENT_COLUMNS, MAX_LIFTING, MAX_SIZE, Plan, Step};
 use sketchmix_models::Kind;
-
-/// The rows that clusters are measured on.
-const CLUSTERED_ROWS: usize = 2048;
-/// For k-means, a column counts as at least this share of the widest, so that it is still seen.
-const NARROWEST_COLUMN: f64 = 1.0 / 10.0;
-/// How much further than its pilot an open-ended input may reach.
-const OPEN_REACH: f64 = 128.0;
-/// Far rows shape the projection too, but only so much that single precision still sees the rest.
-const OUTLIER_SLACK: f64 = 30.0;
-/// A sketch grows past this size only to keep [`LEAST_PER_PARAMETER`].
-const USUAL_SIZE: usize = 32_768;
-/// With fewer features per component and direction, a decoder fails to find far-apart clusters.
-pub const LEAST_PER_PARAMETER: usize = 12;
-/// Lower than the band, so that a cluster keeps much of each wave.
-const LIFTING_LAW: Law = Law::LogUniform { low: 0.5, high: 2.0 };
-/// A mixture's variances are lost on frequencies made for variances this many times theirs.
-const MOST_WIDENING: f64 = 20.0;
-/// Squares of lengths in these units stay within the range of `f64`.
-const UNITS: std::ops::Range<f64> = 1e-100..1e100;
 
 /// The plan for the rows that `pilot` was drawn from.
 pub fn plan(columns: Vec<String>, pilot: &Pilot, options: &PlanOptions) -> Result<Plan, Error> {
@@ -80,7 +61,9 @@ pub fn plan(columns: Vec<String>, pilot: &Pilot, options: &PlanOptions) -> Resul
     frequencies.extend(&ladder);
     let lifting = match lifting_size(options, width, rank) {
         count if count == 0 || is_exhaustive => DMatrix::zeros(0, 0),
-        count => &shape * Frequencies::draw(LIFTING_LAW, Layout::Dense, rank, count, !options.seed ^ 2).dense,
+        count => {
+            &shape * Frequencies::draw(LIFTING_LAW, Layout::Dense, rank, count, Step::Lifting.seed(options.seed)).dense
+        }
     };
     let input_scale = unit_length / shape[(0, 0)];
     Ok(Plan {
@@ -137,15 +120,18 @@ fn column_scales(deviations: &[f64], keeps_all: bool, options: &PlanOptions) -> 
 /// How many directions are sketched.
 fn rank(options: &PlanOptions, width: usize, open_ended: bool) -> usize {
     let count = options.components;
-    let affordable = |size: usize| (size / (LEAST_PER_PARAMETER * count)).max(16);
+    let ((fewest, most), spanned) = (CENTRE_DIRECTIONS, count + SPARE_DIRECTIONS);
+    let affordable = |size: usize| (size / (LEAST_PER_PARAMETER * count)).max(fewest);
     let wanted = match options.model {
-        Kind::Pca if width > MAX_FULL_MOMENT_COLUMNS => 2 * count + 20,
+        Kind::Pca if width > MAX_FULL_MOMENT_COLUMNS => 2 * spanned,
         // PCA then needs only the moments, so its features are made as cheap as a k-means plan's.
-        Kind::Pca if count + 10 <= 32 && !is_isotropic(options) && !open_ended => (count + 10).max(16),
+        Kind::Pca if spanned <= most && !is_isotropic(options) && !open_ended => spanned.max(fewest),
         Kind::Pca | Kind::Stable => width,
         // The first rows of a sorted stream do not show which directions will matter.
-        Kind::KMeans if !is_isotropic(options) && !open_ended => (count + 10).clamp(16, 32).min(affordable(USUAL_SIZE)),
-        // Lifting restores only means, and a likelihood also needs variances, so directions go last.
+        Kind::KMeans if !is_isotropic(options) && !open_ended => {
+            spanned.clamp(fewest, most).min(affordable(USUAL_SIZE))
+        }
+        // A likelihood needs variances, which lifting cannot restore, so it keeps as many directions as it can.
         _ => MAX_FULL_MOMENT_COLUMNS.min(affordable(4 * USUAL_SIZE)),
     };
     // Dropping a few directions saves too little to be worth their loss.
@@ -154,7 +140,7 @@ fn rank(options: &PlanOptions, width: usize, open_ended: bool) -> usize {
 
 /// How many lifting frequencies a projection needs, if the clusters may span more directions than it has.
 fn lifting_size(options: &PlanOptions, width: usize, rank: usize) -> usize {
-    let is_needed = rank < width.min(options.components + 10) && options.model != Kind::Pca;
+    let is_needed = rank < width.min(options.components + SPARE_DIRECTIONS) && options.model != Kind::Pca;
     if is_needed { (3 * options.components).next_multiple_of(16).min(MAX_LIFTING / width) } else { 0 }
 }
 
@@ -183,11 +169,9 @@ fn law_and_shape(
         });
     }
     let (low, high) = match options.model {
-        // Alpha shows in how the modulus falls near zero.
-        Kind::Stable => (0.15, 3.0),
-        // A regression's noise is far narrower than the pooled clusters.
-        Kind::Gllim => (0.7, 5.5),
-        _ => (0.7, 3.5),
+        Kind::Stable => STABLE_BAND,
+        Kind::Gllim => REGRESSION_BAND,
+        _ => BAND,
     };
     let law = options.law.published().unwrap_or(Law::LogUniform { low, high });
     let shape = match (options.scale, known) {
@@ -222,10 +206,10 @@ fn cluster_shape(points: &DMatrix<f64>, options: &PlanOptions) -> DMatrix<f64> {
 /// A size that follows the number of parameters, as a product whose factors fill whole vectors.
 pub(crate) fn default_size(options: &PlanOptions, rank: usize) -> usize {
     let (per_parameter, least) = match options.model {
-        Kind::KMeans | Kind::Pca => (20, 2048),
-        Kind::GmmFull | Kind::Gllim => (120, 12_800),
-        Kind::Stable => (80, 8192),
-        _ => (80, 2048),
+        Kind::KMeans | Kind::Pca => CENTRES_SIZE,
+        Kind::GmmFull | Kind::Gllim => FULL_SIZE,
+        Kind::Stable => STABLE_SIZE,
+        _ => MIXTURE_SIZE,
     };
     let components = if options.model == Kind::Pca { 1 } else { options.components };
     let wanted = (per_parameter * components * rank)

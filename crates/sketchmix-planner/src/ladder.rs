@@ -2,15 +2,9 @@
 
 use crate::PlanOptions;
 use crate::spread::bulk_and_extent;
+use crate::tuning::*;
 use nalgebra::DMatrix;
-use sketchmix_frequencies::{Frequencies, Law, Layout};
-
-/// The core, and so the ladder, spans at most this many cluster widths.
-pub(crate) const WIDEST_CORE: f64 = 1e6;
-/// Rows have heavy tails if they reach this many times further than their bulk.
-const HEAVY_TAILS: f64 = 5.0;
-/// The frequencies that heavy tails may take, unless they span very many octaves.
-const TAIL_FREQUENCIES: usize = 384;
+use sketchmix_frequencies::{Frequencies, Law, Layout, Step};
 
 /// Frequencies from the radius `low` down to `reach` times the extent of `points`, which are in
 /// units of the clusters' width.
@@ -32,10 +26,10 @@ pub(crate) fn ladder(points: &DMatrix<f64>, low: f64, reach: f64, options: &Plan
         false if length > 100.0 => 2 * few,
         false => few,
     };
-    let mut ladder = rungs(length, per_octave, !options.seed);
+    let mut ladder = rungs(length, per_octave, Step::SecondDraw.seed(options.seed));
     // Many far-apart clusters are found only from frequencies that see them all as one.
     let span = bulk * reach.sqrt();
     let per_octave = (options.components * (rank + 1) / 2).min(512);
-    ladder.extend(&rungs(span * (span / 5.0).clamp(1.0, 4.0), per_octave, !options.seed ^ 1).dense);
+    ladder.extend(&rungs(span * (span / 5.0).clamp(1.0, 4.0), per_octave, Step::BulkLadder.seed(options.seed)).dense);
     ladder.dense
 }

@@ -18,31 +18,21 @@
 
 mod automatic;
 mod bounds;
+mod error;
 mod ladder;
 mod options;
 mod pilot;
+mod prefix;
 mod projection;
 mod published;
 mod spread;
+mod tuning;
 
-pub use automatic::{LEAST_PER_PARAMETER, plan};
+pub use automatic::plan;
 pub use bounds::{column_bounds, plan_from_bounds};
+pub use error::{BadOption, Error, Quantity};
 pub use options::{MAX_COMPONENTS, MAX_FULL_COLUMNS, MAX_STABLE_COLUMNS, PlanOptions, RadialLaw, check_limits};
-pub use pilot::{EXACT_ROWS, Pilot};
+pub use pilot::Pilot;
+pub use prefix::Prefix;
 pub use published::estimate_variance;
-
-/// Why no plan could be made.
-#[derive(Debug, thiserror::Error)]
-#[expect(missing_docs, reason = "the messages describe the variants")]
-pub enum Error {
-    #[error("there are no usable rows to plan from: each is missing a value or has weight zero, or there are none")]
-    NoRows,
-    #[error("{what} is {value}, beyond the limit of {limit}")]
-    Limit { what: String, value: usize, limit: usize },
-    #[error("column '{column}' has a spread of {deviation:e}, outside the limits of 1e-100 and 1e100; rescale it")]
-    Unit { column: String, deviation: f64 },
-    #[error("{0}")]
-    Option(String),
-    #[error(transparent)]
-    Sketch(#[from] sketchmix_sketch::Error),
-}
+pub use tuning::{EXACT_ROWS, LEAST_PER_PARAMETER};

@@ -1,6 +1,7 @@
 //! What a user may say about a plan, and the limits on size.
 
-use crate::Error;
+use crate::tuning::UNITS;
+use crate::{BadOption, Error, Quantity};
 use nalgebra::DMatrix;
 use sketchmix_frequencies::{Law, Layout, MAX_COLUMNS, MAX_SIZE};
 use sketchmix_models::Kind;
@@ -11,6 +12,7 @@ pub const MAX_COMPONENTS: usize = 1024;
 pub const MAX_FULL_COLUMNS: usize = 1024;
 /// The most columns in a stable mixture, which cannot be projected.
 pub const MAX_STABLE_COLUMNS: usize = 128;
+/// Half a gigabyte of `f64`.
 const MAX_COVARIANCE_ENTRIES: usize = 1 << 26;
 
 /// Where radii come from.
@@ -51,7 +53,8 @@ impl RadialLaw {
 }
 
 /// Choices for a plan. Only `components` is needed.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct PlanOptions {
     /// The largest k that will be decoded.
     pub components: usize,
@@ -79,18 +82,30 @@ pub struct PlanOptions {
 impl PlanOptions {
     /// The defaults for k-means with up to `components` clusters.
     pub fn new(components: usize) -> Self {
-        Self { components, ..Self::default() }
+        Self {
+            components,
+            model: Kind::KMeans,
+            standardize: false,
+            size: None,
+            layout: None,
+            law: RadialLaw::Auto,
+            scale: None,
+            separation: None,
+            covariance: None,
+            seed: 0,
+        }
     }
 
     /// Refuses what no rows could make valid.
     pub fn check(&self, columns: usize) -> Result<(), Error> {
         check_limits(self.model, self.components, columns)?;
-        within("the size", self.size.unwrap_or(1), MAX_SIZE)?;
-        if [self.scale, self.separation].iter().flatten().any(|length| !(1e-100..1e100).contains(length)) {
-            return Err(Error::Option("a scale or separation must be a positive number".into()));
+        within(Quantity::Size, self.size.unwrap_or(1), MAX_SIZE)?;
+        if let Some(length) = [self.scale, self.separation].into_iter().flatten().find(|length| !UNITS.contains(length))
+        {
+            return Err(BadOption::Length(length).into());
         }
         if self.separation.is_some() && (self.scale.is_some() || self.law != RadialLaw::Auto) {
-            return Err(Error::Option("a separation sets both the law and the scale, so give neither with it".into()));
+            return Err(BadOption::SeparationWithLaw.into());
         }
         self.covariance.iter().try_for_each(|covariance| Self::covariance_factor(covariance, columns).map(drop))
     }
@@ -98,40 +113,37 @@ impl PlanOptions {
     /// The Cholesky factor of a user's covariance, or what is wrong with it.
     pub fn covariance_factor(covariance: &DMatrix<f64>, columns: usize) -> Result<DMatrix<f64>, Error> {
         if covariance.shape() != (columns, columns) {
-            let (height, width) = covariance.shape();
-            return Err(Error::Option(format!(
-                "the covariance is {height} by {width}, but there are {columns} columns"
-            )));
+            return Err(BadOption::CovarianceShape { shape: covariance.shape(), columns }.into());
         }
         let close =
             |i, j| (covariance[(i, j)] - covariance[(j, i)]).powi(2) <= 1e-13 * covariance[(i, i)] * covariance[(j, j)];
         let symmetric = (0..columns).all(|i| (0..=i).all(|j| close(i, j)));
         let factor = covariance.clone().cholesky().filter(|_| symmetric);
-        Ok(factor.ok_or(Error::Option("the covariance must be symmetric and positive definite".into()))?.unpack())
+        Ok(factor.ok_or(BadOption::NotACovariance)?.unpack())
     }
 }
 
-fn within(what: &str, value: usize, limit: usize) -> Result<(), Error> {
+fn within(what: Quantity, value: usize, limit: usize) -> Result<(), Error> {
     match value {
-        0 => Err(Error::Option(format!("{what} must be at least 1"))),
-        _ if value > limit => Err(Error::Limit { what: what.into(), value, limit }),
+        0 => Err(BadOption::Zero(what).into()),
+        _ if value > limit => Err(Error::Limit { what, value, limit }),
         _ => Ok(()),
     }
 }
 
 /// Refuses a model that is too large, before anything is allocated for it.
 pub fn check_limits(model: Kind, components: usize, columns: usize) -> Result<(), Error> {
-    within("k", components, MAX_COMPONENTS)?;
+    within(Quantity::Components, components, MAX_COMPONENTS)?;
     let column_limit = match model {
         Kind::KMeans | Kind::Gmm | Kind::Pca => MAX_COLUMNS,
         Kind::Stable => MAX_STABLE_COLUMNS,
         _ => MAX_FULL_COLUMNS,
     };
-    within(&format!("the number of columns for a {model} model"), columns, column_limit)?;
+    within(Quantity::Columns(model), columns, column_limit)?;
     match model {
-        Kind::Pca => within("the number of principal components", components, columns),
+        Kind::Pca => within(Quantity::PrincipalComponents, components, columns),
         _ if column_limit == MAX_FULL_COLUMNS => {
-            within("k times the squared columns", components * columns * columns, MAX_COVARIANCE_ENTRIES)
+            within(Quantity::CovarianceEntries, components * columns * columns, MAX_COVARIANCE_ENTRIES)
         }
         _ => Ok(()),
     }

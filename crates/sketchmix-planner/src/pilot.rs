@@ -1,17 +1,11 @@
 //! The few rows that a plan is estimated from.
 
+use crate::tuning::{EXACT_ROWS, PILOT_ROWS, PILOT_VALUES, TASK_VALUES};
 use rand::{RngExt, SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
+use sketchmix_frequencies::Step;
 use sketchmix_simd::Real;
-
-/// Up to this many usable rows, a plan depends on the rows alone, however they arrive.
-pub const EXACT_ROWS: usize = 100_000;
-const MOST_ROWS: usize = 16_384;
-/// Wide tables keep fewer rows, so that a pilot takes at most 64 MB.
-const MOST_VALUES: usize = 1 << 23;
-/// The least work worth giving to another thread.
-pub(crate) const TASK_VALUES: usize = 1 << 16;
 
 /// Rows drawn from across an input by weight, in random order.
 pub struct Pilot {
@@ -66,7 +60,7 @@ impl Pilot {
                 }
             }
         }
-        chosen.shuffle(&mut ChaCha8Rng::seed_from_u64(!seed));
+        chosen.shuffle(&mut ChaCha8Rng::seed_from_u64(Step::SecondDraw.seed(seed)));
         let mut values = vec![0.0; chosen.len() * width];
         let copies = values.par_chunks_mut(width).zip(chosen).with_min_len(TASK_VALUES / width);
         copies.for_each(|(copy, row)| copy.iter_mut().zip(row).for_each(|(copy, &value)| *copy = value.into()));
@@ -92,7 +86,7 @@ impl Pilot {
     }
 }
 
-fn is_complete<T: Real>(row: &[T]) -> bool {
+pub(crate) fn is_complete<T: Real>(row: &[T]) -> bool {
     row.iter().fold(true, |all, &value| all & value.into().is_finite())
 }
 
@@ -106,7 +100,7 @@ fn complete_rows<T: Real>(values: &[T], width: usize) -> Vec<u64> {
 }
 
 fn wanted_rows(width: usize) -> usize {
-    MOST_ROWS.min((MOST_VALUES / width.max(1)).max(256))
+    PILOT_ROWS.min((PILOT_VALUES / width.max(1)).max(256))
 }
 
 /// One random mark in each of `count` equal parts of [0, `total`), so that no period in the rows is hit.

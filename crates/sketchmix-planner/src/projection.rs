@@ -1,5 +1,6 @@
 //! The leading principal subspace of a pilot.
 
+use crate::tuning::{EXTRA_DIRECTIONS, SUBSPACE_ITERATIONS};
 use nalgebra::{DMatrix, DVector, DVectorView};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -7,8 +8,7 @@ use rand_distr::StandardNormal;
 use rayon::prelude::*;
 use sketchmix_simd::{Isa, Panel};
 
-const EXTRA_DIRECTIONS: usize = 8;
-const ITERATIONS: usize = 3;
+/// The rows that are narrowed to `f32` together.
 const BLOCK: usize = 128;
 
 /// The `rank` leading directions of `points` (one per column) times their `factors`, by subspace iteration.
@@ -38,7 +38,7 @@ pub(crate) fn leading_subspace(points: &DMatrix<f64>, factors: &[f64], rank: usi
     };
     let mut random = ChaCha8Rng::seed_from_u64(seed);
     let mut basis = DMatrix::from_fn(width, span, |_, _| random.sample(StandardNormal));
-    for _ in 0..ITERATIONS {
+    for _ in 0..SUBSPACE_ITERATIONS {
         // The small shift keeps the basis of full rank where the points span fewer directions.
         let image = scatter_times(&basis);
         basis = (basis * (1e-7 * image.amax()).max(1e-30) + image).qr().q();

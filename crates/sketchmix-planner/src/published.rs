@@ -2,9 +2,10 @@
 
 use crate::Error;
 use nalgebra::DMatrix;
-use sketchmix_frequencies::{Frequencies, Law, Layout, Plan};
+use sketchmix_frequencies::{Frequencies, Law, Layout, Plan, Step};
 use sketchmix_sketch::{Sketch, Sketcher};
 
+// These are the published figures, not ours to tune.
 const ROUNDS: u64 = 5;
 const ROWS: usize = 5000;
 const FREQUENCIES: usize = 500;
@@ -19,8 +20,13 @@ pub fn estimate_variance(points: &DMatrix<f64>, seed: u64) -> Result<f64, Error>
     let rows = &points.as_slice()[..points.len().min(ROWS * dimension)];
     let mut variance = 1.0_f64;
     for round in 0..ROUNDS {
-        let mut frequencies =
-            Frequencies::draw(Law::AdaptedRadius, Layout::Dense, dimension, FREQUENCIES, seed.wrapping_add(round + 1));
+        let mut frequencies = Frequencies::draw(
+            Law::AdaptedRadius,
+            Layout::Dense,
+            dimension,
+            FREQUENCIES,
+            Step::ScaleRound(round).seed(seed),
+        );
         let radii: Vec<f64> = frequencies.dense.column_iter().map(|frequency| frequency.norm()).collect();
         frequencies.dense /= variance.sqrt();
         let mut sketch = Sketch::new(Plan::new(vec![String::new(); dimension], frequencies))?;

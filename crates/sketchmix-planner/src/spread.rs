@@ -1,16 +1,10 @@
 //! Robust sizes of columns and of clusters.
 
 use crate::Pilot;
+use crate::tuning::*;
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 use sketchmix_models::{Improve, KMeans, Points};
-
-/// A ladder finds far-apart clusters if their number times the directions they span is at most this.
-const LADDER_REACH: usize = 500;
-/// It also finds any number that span only this many directions.
-const MANY_DIRECTIONS: usize = 12;
-/// Beyond that, clusters count as having this share of the variance that so many directions have.
-const LEAST_SHARE: f64 = 0.4;
 
 /// The value below which `share` of `values` lie. It reorders them.
 fn quantile(values: &mut [f64], share: f64) -> f64 {
@@ -21,7 +15,7 @@ fn quantile(values: &mut [f64], share: f64) -> f64 {
 /// How far most of `lengths` reach, and how far all but one in 4,000 do. Each is at least 1.
 /// Rarer rows are left to the far shells.
 pub(crate) fn bulk_and_extent(mut lengths: Vec<f64>) -> (f64, f64) {
-    (quantile(&mut lengths, 0.9).max(1.0), quantile(&mut lengths, 1.0 - 2.5e-4).max(1.0))
+    (quantile(&mut lengths, BULK_SHARE).max(1.0), quantile(&mut lengths, EXTENT_SHARE).max(1.0))
 }
 
 /// Each column's mean and deviation, with far values pulled in. A constant gives itself and zero.
@@ -31,7 +25,7 @@ pub(crate) fn column_spreads(pilot: &Pilot) -> (Vec<f64>, Vec<f64>) {
             let mut values: Vec<f64> = pilot.first(count)[column..].iter().step_by(pilot.width).copied().collect();
             let median = quantile(&mut values, 0.5);
             let mut gaps: Vec<f64> = values.iter().map(|value| (value - median).abs()).collect();
-            let typical = quantile(&mut gaps, 0.9);
+            let typical = quantile(&mut gaps, BULK_SHARE);
             let fence = if typical > 0.0 { 3.0 * typical } else { quantile(&mut gaps, 1.0) };
             let pulled = DVector::from_vec(values)
                 .map(|value| ((value - median) / fence.max(f64::MIN_POSITIVE)).clamp(-1.0, 1.0));
@@ -45,7 +39,7 @@ pub(crate) fn column_spreads(pilot: &Pilot) -> (Vec<f64>, Vec<f64>) {
 /// The norm of each point, and the norm beyond which one is far from the rest.
 fn norms_and_fence(points: &DMatrix<f64>) -> (Vec<f64>, f64) {
     let norms: Vec<f64> = points.column_iter().map(|point| point.norm()).collect();
-    let typical = quantile(&mut norms.clone(), 0.9);
+    let typical = quantile(&mut norms.clone(), BULK_SHARE);
     (norms, if typical > 0.0 { 4.0 * typical } else { f64::INFINITY })
 }
 

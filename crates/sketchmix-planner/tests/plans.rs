@@ -30,7 +30,8 @@ fn the_published_estimator_finds_the_clusters_variance() {
 
 #[test]
 fn a_mixture_plan_does_not_depend_on_units() {
-    let (values, options) = (rows(3000, 2, 1.0), PlanOptions { model: Kind::Gmm, ..PlanOptions::new(2) });
+    let (values, mut options) = (rows(3000, 2, 1.0), PlanOptions::new(2));
+    options.model = Kind::Gmm;
     let units = [2_f64.powi(20), 2_f64.powi(-20)];
     let rescaled: Vec<f64> = values.iter().zip(units.iter().cycle()).map(|(value, unit)| value * unit).collect();
     assert_eq!(planned(&values, 2, &options).frequencies, planned(&rescaled, 2, &options).frequencies);
@@ -45,13 +46,12 @@ fn a_projection_keeps_the_direction_that_separates_clusters() {
 #[test]
 fn a_separation_sets_the_law_of_the_guarantee() {
     let covariance = DMatrix::from_row_slice(2, 2, &[4.0, 1.0, 1.0, 1.0]);
-    let options = PlanOptions { separation: Some(3.0), size: Some(40_000), ..PlanOptions::new(4) };
+    let mut options = PlanOptions::new(4);
+    (options.separation, options.size) = (Some(3.0), Some(40_000));
     let squared_width = 9.0 / (2.0 * (1.0 + 4_f64.ln()));
-    let known = planned(
-        &rows(100, 2, 7.0),
-        2,
-        &PlanOptions { covariance: Some(covariance.clone()), model: Kind::GmmKnown, ..options.clone() },
-    );
+    let mut with_covariance = options.clone();
+    (with_covariance.covariance, with_covariance.model) = (Some(covariance.clone()), Kind::GmmKnown);
+    let known = planned(&rows(100, 2, 7.0), 2, &with_covariance);
     let frequencies = known.frequencies_in_input_units();
     assert!(
         (&frequencies * frequencies.transpose() * covariance * squared_width / 4e4 - DMatrix::identity(2, 2)).amax()

@@ -21,14 +21,17 @@
 
 mod budget;
 mod discrete;
+mod guarantee;
 mod release;
 
 pub use budget::{Budget, Sensitivity, gaussian_multiplier};
 pub use discrete::Noise;
-pub use release::{Guarantee, PrivateSketcher};
+pub use guarantee::Guarantee;
+pub use release::PrivateSketcher;
 
 /// Why a private sketch could not be made.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 #[expect(missing_docs, reason = "the messages describe the variants")]
 pub enum Error {
     #[error("epsilon is {0}, but must be between 0.0001 and 100")]

@@ -4,13 +4,15 @@ use crate::budget::STEPS;
 use crate::{Budget, Error, Noise};
 use rand::{RngExt, SeedableRng, rngs::SysRng};
 use rand_chacha::ChaCha20Rng;
+use sketchmix_frequencies::Plan;
 use sketchmix_simd::Real;
 use sketchmix_sketch::{Moments, Release, Sketch, Sketcher, Sums};
-use std::fmt;
 use std::sync::Arc;
 
 /// Sums stay exact in `f64` up to this many rows.
 const MOST_ROWS: u64 = 1 << 36;
+/// The rows that are clipped at a time.
+const CLIPPED_ROWS: usize = 1 << 16;
 
 /// Exact sums of private rows, which can be read only with noise.
 pub struct PrivateSketcher {
@@ -22,20 +24,26 @@ pub struct PrivateSketcher {
 }
 
 impl PrivateSketcher {
-    /// Starts an empty sketch under the plan of `plan`, which the caller vouches is public.
+    /// Starts an empty sketch under `plan`, which the caller vouches is public.
     /// The budget may not exceed that of the plan's terms.
-    pub fn new(plan: &Sketch, budget: Budget) -> Result<Self, Error> {
-        if plan.plan().moment_basis().is_some() {
+    pub fn new(plan: &impl AsRef<Plan>, budget: Budget) -> Result<Self, Error> {
+        let plan = plan.as_ref();
+        if plan.moment_basis().is_some() {
             return Err(Error::TooLarge);
         }
         let asked = (budget.epsilon, budget.delta);
-        if let Some(allowed) = plan.terms().and_then(|terms| terms.budget)
+        if let Some(allowed) = plan.terms.as_ref().and_then(|terms| terms.budget)
             && (asked.0 > allowed.0 || asked.1 > allowed.1)
         {
             return Err(Error::OverBudget { asked, allowed });
         }
-        let exact = Sketch::new(plan.plan().clone())?;
-        Ok(Self { sketcher: Arc::new(Sketcher::new(&exact).on_grid()), plan: Arc::new(plan.emptied()), exact, budget })
+        let exact = Sketch::new(Plan { terms: None, ..plan.clone() })?;
+        Ok(Self {
+            sketcher: Arc::new(Sketcher::new(&exact).on_grid()),
+            plan: Arc::new(Sketch::new(plan.clone())?),
+            exact,
+            budget,
+        })
     }
 
     /// Another empty sketch with the same plan and budget, for other rows.
@@ -48,9 +56,21 @@ impl PrivateSketcher {
         }
     }
 
-    /// Adds row-major `values`. Rows with a missing value are dropped without a record.
+    /// Adds row-major `values`. Rows are clipped to the plan's bounds, or dropped without a record if a value is missing.
     pub fn add<T: Real>(&mut self, values: &[T]) -> Result<(), Error> {
-        Ok(self.sketcher.add(&mut self.exact, values, None)?)
+        let plan = self.plan.plan();
+        let bounds = plan.terms.as_ref().map_or(&[][..], |terms| &terms.bounds);
+        if bounds.is_empty() || plan.own_bounds().as_deref() == Some(bounds) {
+            return Ok(self.sketcher.add(&mut self.exact, values, None)?);
+        }
+        let clip = |(&value, &(low, high)): (&T, &(f64, f64))| {
+            if value.into().is_finite() { value.into().clamp(low, high) } else { f64::NAN }
+        };
+        for values in values.chunks(bounds.len() * CLIPPED_ROWS) {
+            let clipped: Vec<f64> = values.iter().zip(bounds.iter().cycle()).map(clip).collect();
+            self.sketcher.add(&mut self.exact, &clipped, None)?;
+        }
+        Ok(())
     }
 
     /// Adds noise to the features, the moments and the count, and forgets everything else.
@@ -91,50 +111,5 @@ impl PrivateSketcher {
         let (squared_weight, shells) = (moments.weight, [(0, moments)].into());
         let sums = Sums { features, shells, lifting: None, squared_weight, skipped: 0, is_decayed: false };
         Ok(self.plan.released(sums, release))
-    }
-}
-
-/// What a private sketch, perhaps merged from several, promises each person.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Guarantee {
-    /// The (ε, δ) if nobody's row went into two of the merged sketches.
-    pub disjoint: (f64, f64),
-    /// The (ε, δ) if a row may be in all of them.
-    pub overlapping: (f64, f64),
-    /// The deviation of the noise on each mean feature, whose modulus is at most 1.
-    pub noise_level: f64,
-}
-
-impl fmt::Display for Guarantee {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Self { disjoint, overlapping, noise_level } = self;
-        write!(formatter, "private with epsilon {} and delta {:?}", disjoint.0, disjoint.1)?;
-        if overlapping != disjoint {
-            write!(
-                formatter,
-                " if the sites' rows are disjoint, or epsilon {} and delta {:?} if they overlap",
-                overlapping.0, overlapping.1
-            )?;
-        }
-        write!(formatter, "; noise level {noise_level:.2e}")
-    }
-}
-
-impl Guarantee {
-    /// The guarantee of a sketch, or `None` for a plain one.
-    pub fn of(sketch: &Sketch) -> Option<Self> {
-        let releases = sketch.releases();
-        let combined = |combine: fn(f64, f64) -> f64| {
-            releases.iter().fold((0.0, 0.0), |(epsilon, delta), release| {
-                (combine(epsilon, release.epsilon), combine(delta, release.delta))
-            })
-        };
-        let variance: f64 = releases.iter().map(|release| 2.0 * release.feature_variance).sum();
-        let noise_level = variance.sqrt() / sketch.weight();
-        (!releases.is_empty()).then(|| Self {
-            disjoint: combined(f64::max),
-            overlapping: combined(|a, b| a + b),
-            noise_level,
-        })
     }
 }

@@ -4,7 +4,8 @@
 //! pulled there. It may also call back into sketchmix, so the thread that waits for it is not one of the
 //! shared pool's.
 
-use crate::runtime::{exception, own_pool, pool};
+use crate::runtime::{own_pool, pool};
+use crate::wording::exception;
 use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
 use arrow_schema::ArrowError;
 use pyo3::prelude::*;

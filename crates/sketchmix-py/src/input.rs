@@ -1,14 +1,10 @@
 //! NumPy arrays, as the facade takes them.
 
-use crate::runtime::{exception, run};
-use numpy::ndarray::{ArrayView2, Axis};
+use crate::runtime::run;
+use crate::wording::exception;
 use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
-use rayon::prelude::*;
 use sketchmix::{Error, Real, Rows};
-use std::borrow::Cow;
-
-const GATHERED_ROWS: usize = 512;
 
 #[derive(FromPyObject)]
 pub enum Array<'py> {
@@ -20,21 +16,6 @@ pub enum Array<'py> {
 #[derive(FromPyObject)]
 pub struct Block<'py>(pub Array<'py>, pub Option<PyReadonlyArray1<'py, f64>>, pub Option<Vec<String>>);
 
-/// The values in row-major order, borrowed if they already are.
-fn row_major<T: Real + Element>(view: ArrayView2<'_, T>) -> Cow<'_, [T]> {
-    if let Some(values) = view.to_slice() {
-        return values.into();
-    }
-    let (width, mut values) = (view.ncols(), vec![T::default(); view.len()]);
-    values.par_chunks_mut(GATHERED_ROWS * width.max(1)).enumerate().for_each(|(piece, out)| {
-        let rows = view.slice_axis(Axis(0), (piece * GATHERED_ROWS..piece * GATHERED_ROWS + out.len() / width).into());
-        for (index, column) in rows.columns().into_iter().enumerate() {
-            column.iter().enumerate().for_each(|(row, &value)| out[row * width + index] = value);
-        }
-    });
-    values.into()
-}
-
 pub fn with_rows_of<T: Real + Element, R: Send>(
     array: &PyReadonlyArray2<T>,
     Block(_, weights, names): &Block,
@@ -43,8 +24,7 @@ pub fn with_rows_of<T: Real + Element, R: Send>(
 ) -> PyResult<R> {
     let (view, weights) = (array.as_array(), weights.as_ref().map(|weights| weights.as_slice()).transpose()?);
     let work = || {
-        let values = row_major(view);
-        let rows = weights.into_iter().try_fold(Rows::new(&values, view.ncols())?, Rows::with_weights)?;
+        let rows = weights.into_iter().try_fold(Rows::from_array(view)?, Rows::with_weights)?;
         work(&names.clone().into_iter().try_fold(rows, Rows::with_names)?)
     };
     // Waking the pool takes longer than labelling a thousand rows.

@@ -3,9 +3,10 @@
 use crate::driver::Driver;
 use crate::input::{Block, with_rows};
 use crate::model::Model;
-use crate::runtime::{exception, run, run_detached};
+use crate::runtime::{run, run_detached};
 use crate::sketch::{Sketch, repeats};
 use crate::source::{Source, read_options};
+use crate::wording::{exception, sentences};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -13,7 +14,7 @@ use serde_json::json;
 use sketchmix::nalgebra::DMatrix;
 use sketchmix::planner::Pilot;
 use sketchmix::store::Holdings;
-use sketchmix::{Addition, Algorithm, Fit, Kind, Layout, Note, Privacy, RadialLaw};
+use sketchmix::{Algorithm, Fit, Kind, Layout, Privacy, RadialLaw};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -30,10 +31,46 @@ fn count(option: &str, value: &Bound<PyAny>) -> PyResult<usize> {
     })
 }
 
-/// A model, and its file's contents with the report.
-fn fitted(fit: Fit) -> (Model, String) {
-    let text = fit.to_json();
-    (Model(fit.model), text)
+/// A model, its file's contents with the report, and the notes on it.
+fn fitted(fit: Fit) -> (Model, String, Vec<String>) {
+    let (text, notes) = (fit.to_json(), sentences(&fit.report.notes));
+    (Model(fit.model), text, notes)
+}
+
+fn square_matrix(value: &Bound<PyAny>) -> PyResult<DMatrix<f64>> {
+    let rows: Vec<Vec<f64>> = value.extract()?;
+    if rows.iter().any(|row| row.len() != rows.len()) {
+        return Err(PyValueError::new_err("covariance must be a square matrix"));
+    }
+    Ok(DMatrix::from_row_slice(rows.len(), rows.len(), &rows.concat()))
+}
+
+const PRIVACY_OPTIONS: [&str; 5] = ["epsilon", "delta", "bounds", "expected_rows", "public_plan"];
+
+/// A plan releases nothing, so `for_plan` lets bounds stand without epsilon.
+fn privacy(options: &Bound<PyDict>, for_plan: bool) -> PyResult<Option<Privacy>> {
+    let given = PRIVACY_OPTIONS.map(|name| options.get_item(name).ok().flatten().filter(|value| !value.is_none()));
+    let mut privacy = match &given {
+        [None, None, None, None, None] => return Ok(None),
+        [Some(epsilon), ..] => Privacy::new(epsilon.extract()?),
+        [None, _, Some(_), ..] if for_plan => Privacy::without_budget(),
+        _ => {
+            return Err(PyValueError::new_err(
+                "delta, bounds, expected_rows and public_plan need epsilon, without which nothing is private",
+            ));
+        }
+    };
+    let [_, delta, bounds, expected_rows, public_plan] = given;
+    if let Some(delta) = delta {
+        privacy = privacy.delta(delta.extract()?);
+    }
+    if let Some(bounds) = bounds {
+        privacy = privacy.bounds(bounds.extract::<Vec<(f64, f64)>>()?);
+    }
+    if let Some(rows) = expected_rows {
+        privacy = privacy.expected_rows(count("expected_rows", &rows)? as u64);
+    }
+    Ok(Some(privacy.public_plan(public_plan.map_or(Ok(false), |is_public| is_public.extract())?)))
 }
 
 #[pyclass(frozen, module = "sketchmix._core")]
@@ -42,74 +79,57 @@ pub struct Learner(sketchmix::Learner);
 #[pymethods]
 impl Learner {
     /// Takes the command line's options by name. One that is None keeps its default.
-    ///
-    /// A plan releases nothing, so `for_plan` lets bounds stand without epsilon.
     #[new]
     #[pyo3(signature = (for_plan=false, **options))]
     fn new(for_plan: bool, options: Option<&Bound<PyDict>>) -> PyResult<Self> {
-        let (mut learner, mut privacy, mut epsilon) = (sketchmix::Learner::new(1), None::<Privacy>, None);
+        let mut learner = sketchmix::Learner::new(1);
         for (name, value) in options.into_iter().flatten().filter(|(_, value)| !value.is_none()) {
-            let (name, plan) = (name.extract::<String>()?, &mut learner.plan);
-            match name.as_str() {
-                "k" => plan.components = count("k", &value)?,
-                "model" => plan.model = one_of(&Kind::ALL, &name, &value)?,
-                "standardize" => plan.standardize = value.extract()?,
-                "size" => plan.size = Some(count(&name, &value)?),
-                "layout" => plan.layout = Some(one_of(&Layout::ALL, &name, &value)?),
-                "law" => plan.law = one_of(&RadialLaw::ALL, &name, &value)?,
-                "scale" => plan.scale = value.extract()?,
-                "separation" => plan.separation = value.extract()?,
-                "seed" => plan.seed = count(&name, &value)? as u64,
-                "covariance" => {
-                    let rows: Vec<Vec<f64>> = value.extract()?;
-                    if rows.iter().any(|row| row.len() != rows.len()) {
-                        return Err(PyValueError::new_err("covariance must be a square matrix"));
-                    }
-                    plan.covariance = Some(DMatrix::from_row_slice(rows.len(), rows.len(), &rows.concat()));
-                }
-                "decoder" => learner.algorithm = one_of(&Algorithm::ALL, &name, &value)?,
-                "targets" => learner.targets = value.extract()?,
-                "refine" => learner.refine = count(&name, &value)?,
-                "allow_repeats" => learner.repeats = repeats(value.extract()?),
-                "epsilon" => epsilon = Some(value.extract()?),
-                "delta" => privacy.get_or_insert_default().delta = value.extract()?,
-                "bounds" => privacy.get_or_insert_default().bounds = value.extract()?,
-                "expected_rows" => privacy.get_or_insert_default().expected_rows = Some(count(&name, &value)? as u64),
-                "public_plan" => privacy.get_or_insert_default().public_plan = value.extract()?,
-                _ => return Err(PyTypeError::new_err(format!("there is no option '{name}'"))),
-            }
+            learner = match name.extract::<String>()?.as_str() {
+                "k" => learner.components(count("k", &value)?),
+                "model" => learner.model(one_of(&Kind::ALL, "model", &value)?),
+                "standardize" => learner.standardize(value.extract()?),
+                "size" => learner.size(count("size", &value)?),
+                "layout" => learner.layout(one_of(&Layout::ALL, "layout", &value)?),
+                "law" => learner.law(one_of(&RadialLaw::ALL, "law", &value)?),
+                "scale" => learner.scale(value.extract::<f64>()?),
+                "separation" => learner.separation(value.extract::<f64>()?),
+                "seed" => learner.seed(count("seed", &value)? as u64),
+                "covariance" => learner.covariance(square_matrix(&value)?),
+                "decoder" => learner.algorithm(one_of(&Algorithm::ALL, "decoder", &value)?),
+                "targets" => learner.targets(value.extract::<Vec<String>>()?),
+                "refine" => learner.refine(count("refine", &value)?),
+                "allow_repeats" => learner.repeats(repeats(value.extract()?)),
+                name if PRIVACY_OPTIONS.contains(&name) => learner,
+                name => return Err(PyTypeError::new_err(format!("there is no option '{name}'"))),
+            };
         }
-        if epsilon.is_none() && privacy.as_ref().is_some_and(|privacy| !for_plan || privacy.bounds.is_empty()) {
-            return Err(PyValueError::new_err(
-                "delta, bounds, expected_rows and public_plan need epsilon, without which nothing is private",
-            ));
-        }
-        learner.privacy = (epsilon.is_some() || privacy.is_some()).then(|| {
-            let Privacy { epsilon, leaves_budget_open, .. } = Privacy::for_plan(epsilon);
-            Privacy { epsilon, leaves_budget_open, ..privacy.unwrap_or_default() }
-        });
-        Ok(Self(learner))
+        Ok(Self(learner.privacy(options.map_or(Ok(None), |options| privacy(options, for_plan))?)))
     }
 
     #[getter]
     fn is_private(&self) -> bool {
-        self.0.privacy.is_some()
+        self.0.is_private()
     }
 
     fn check_fit(&self, columns: Vec<String>) -> PyResult<()> {
         self.0.check_fit(&columns).map_err(exception)
     }
 
+    /// Refuses columns or options that a plan contradicts.
+    fn check_plan(&self, columns: Vec<String>, plan: &Sketch) -> PyResult<()> {
+        self.0.columns_to_read(&columns, Some(plan.plan())).map(drop).map_err(exception)
+    }
+
     fn pilot_rows(&self, rows: usize, width: usize) -> Option<Vec<usize>> {
-        Pilot::spanning_rows(rows, width, self.0.plan.seed)
+        Pilot::spanning_rows(rows, width, self.0.plan_options().seed)
     }
 
     fn plan(&self, block: Block) -> PyResult<Sketch> {
-        with_rows!(block, rows => self.0.plan(rows)).map(Sketch)
+        Sketch::of_plan(with_rows!(block, rows => self.0.plan(rows))?)
     }
 
     fn plan_source(&self, py: Python, source: &Source) -> PyResult<Sketch> {
-        source.run(py, None, |source, _| self.0.plan_source(source)).map(Sketch)
+        Sketch::of_plan(source.run(py, None, |source, _| self.0.plan_source(source))?)
     }
 
     fn sketch_source(
@@ -120,7 +140,7 @@ impl Learner {
         progress: Option<Py<PyAny>>,
     ) -> PyResult<Sketch> {
         source
-            .run(py, progress, |source, watch| self.0.sketch_source(source, plan.map(|plan| &plan.0), watch))
+            .run(py, progress, |source, watch| self.0.sketch_source(source, plan.map(Sketch::plan), watch))
             .map(Sketch)
     }
 
@@ -133,12 +153,9 @@ impl Learner {
         sketch: &Sketch,
     ) -> PyResult<(Sketch, Vec<String>)> {
         let (options, holdings, mut driver) = (read_options(options)?, Holdings::of(&sketch.0), Driver::new()?);
-        let Addition { mut sketches, notes } =
+        let mut addition =
             py.detach(move || driver.run(None, |watch| self.0.sketch_new(&paths, &options, &[], holdings, watch)))?;
-        Ok((
-            Sketch(sketches.remove("").unwrap_or_else(|| sketch.0.emptied())),
-            notes.iter().map(Note::to_string).collect(),
-        ))
+        Ok((Sketch(addition.sketches.remove("").unwrap_or_else(|| sketch.0.emptied())), sentences(&addition.notes)))
     }
 
     fn sketch_groups(
@@ -148,13 +165,13 @@ impl Learner {
         plan: Option<&Sketch>,
         keys: Vec<String>,
     ) -> PyResult<BTreeMap<String, Sketch>> {
-        let groups = source
-            .run(py, None, |source, watch| self.0.sketch_groups(source, plan.map(|plan| &plan.0), &keys, watch))?;
+        let groups =
+            source.run(py, None, |source, watch| self.0.sketch_groups(source, plan.map(Sketch::plan), &keys, watch))?;
         Ok(groups.into_iter().map(|(key, sketch)| (key, Sketch(sketch))).collect())
     }
 
     fn stream(&self, plan: Option<&Sketch>) -> PyResult<Stream> {
-        self.0.stream(plan.map(|plan| &plan.0)).map(|stream| Stream(Some(stream))).map_err(exception)
+        self.0.stream(plan.map(Sketch::plan)).map(|stream| Stream(Some(stream))).map_err(exception)
     }
 
     fn resume(&self, sketch: &Sketch) -> PyResult<Stream> {
@@ -162,7 +179,7 @@ impl Learner {
     }
 
     /// Decodes, then refines on `rows` if they are given.
-    fn decode(&self, py: Python, sketch: &Sketch, rows: Option<Block>) -> PyResult<(Model, String)> {
+    fn decode(&self, py: Python, sketch: &Sketch, rows: Option<Block>) -> PyResult<(Model, String, Vec<String>)> {
         let (learner, sketch) = (self.0.clone(), sketch.0.clone());
         let fit = run_detached(py, move || learner.decode(&sketch))?;
         Ok(fitted(match rows {

@@ -8,6 +8,7 @@ mod model;
 mod runtime;
 mod sketch;
 mod source;
+mod wording;
 
 /// The compiled part of sketchmix.
 #[pyo3::pymodule]

@@ -1,16 +1,17 @@
 //! A fitted model.
 
 use crate::input::{Block, with_rows};
-use crate::runtime::{exception, run};
+use crate::runtime::run;
+use crate::wording::exception;
 use numpy::PyArray1;
 use pyo3::prelude::*;
 
 type Flat<'py, T> = Bound<'py, PyArray1<T>>;
 
-/// Calls a model's method on these columns of a block.
+/// Calls a model's method on a block.
 macro_rules! apply {
-    ($model:expr, $block:expr, $columns:expr, $method:ident($($argument:expr)?)) => {
-        with_rows!($block, |count| $model.uses_threads(count), rows => Ok($model.$method(&rows.select($columns)?, $($argument)?)?))?
+    ($model:expr, $block:expr, $method:ident($($argument:expr)?)) => {
+        with_rows!($block, |count| $model.uses_threads(count), rows => Ok($model.$method(rows, $($argument)?)?))?
     };
 }
 
@@ -43,7 +44,7 @@ impl Model {
     }
 
     fn predict<'py>(&self, py: Python<'py>, block: Block) -> PyResult<Flat<'py, i32>> {
-        Ok(PyArray1::from_vec(py, apply!(self.0, block, self.0.columns(), predict())))
+        Ok(PyArray1::from_vec(py, apply!(self.0, block, predict())))
     }
 
     /// Labels, scores, and if asked for the flat table of distances or probabilities.
@@ -53,7 +54,7 @@ impl Model {
         block: Block,
         with_table: bool,
     ) -> PyResult<(Flat<'py, i32>, Flat<'py, f64>, Flat<'py, f64>)> {
-        let result = apply!(self.0, block, self.0.columns(), assign(with_table));
+        let result = apply!(self.0, block, assign(with_table));
         Ok((
             PyArray1::from_vec(py, result.labels),
             PyArray1::from_vec(py, result.scores),
@@ -62,11 +63,11 @@ impl Model {
     }
 
     fn scores<'py>(&self, py: Python<'py>, block: Block) -> PyResult<Flat<'py, f64>> {
-        Ok(PyArray1::from_vec(py, apply!(self.0, block, &self.0.all_columns(), scores())))
+        Ok(PyArray1::from_vec(py, apply!(self.0, block, scores())))
     }
 
     fn transform<'py>(&self, py: Python<'py>, block: Block) -> PyResult<Flat<'py, f64>> {
-        Ok(PyArray1::from_vec(py, apply!(self.0, block, self.0.columns(), transform())))
+        Ok(PyArray1::from_vec(py, apply!(self.0, block, transform())))
     }
 
     fn sample<'py>(&self, py: Python<'py>, count: usize, seed: u64) -> PyResult<(Flat<'py, f64>, Flat<'py, i32>)> {

@@ -1,10 +1,10 @@
 //! Running the facade's work: off the GIL, on a pool that survives forks, and interruptibly.
 
-use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyValueError};
+use crate::wording::exception;
+use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use sketchmix::store::Problem;
-use sketchmix::{Error, SketchError, io};
+use sketchmix::Error;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -40,24 +40,6 @@ pub fn own_pool() -> PyResult<Arc<ThreadPool>> {
 #[pyfunction]
 pub fn set_threads(threads: u16) -> PyResult<()> {
     pool(Some(threads.into())).map(drop)
-}
-
-pub fn exception(error: impl Into<Error>) -> PyErr {
-    let error = error.into();
-    match error.cause() {
-        Error::Io(cause) | Error::Input(io::Error::Input { problem: io::Problem::Io(cause), .. }) => {
-            std::io::Error::new(cause.kind(), error.to_string()).into()
-        }
-        Error::Interrupted => PyKeyboardInterrupt::new_err(()),
-        Error::Store(Problem::Repeat(_))
-        | Error::Input(io::Error::Input { problem: io::Problem::Repeat { .. }, .. }) => {
-            PyValueError::new_err(format!("{error}; give each row once, or pass allow_repeats=True"))
-        }
-        Error::Sketch(SketchError::Repeat | SketchError::AlreadyRemoved) => {
-            PyValueError::new_err(format!("{error}; to do this on purpose, call plus or minus with allow_repeats=True"))
-        }
-        _ => PyValueError::new_err(error.to_string()),
-    }
 }
 
 /// Runs short work.

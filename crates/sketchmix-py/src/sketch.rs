@@ -1,6 +1,7 @@
 //! A sketch as an immutable value.
 
-use crate::runtime::{exception, run_detached};
+use crate::runtime::run_detached;
+use crate::wording::{exception, sentences};
 use pyo3::prelude::*;
 use serde_json::json;
 use sketchmix::{Note, Repeats, store};
@@ -15,6 +16,15 @@ pub fn repeats(are_allowed: bool) -> Repeats {
 pub struct Sketch(pub sketchmix::Sketch);
 
 impl Sketch {
+    /// Python's plans are sketches without rows.
+    pub fn of_plan(plan: sketchmix::Plan) -> PyResult<Self> {
+        sketchmix::Sketch::new(plan).map(Self).map_err(exception)
+    }
+
+    pub fn plan(&self) -> &sketchmix::Plan {
+        self.0.plan()
+    }
+
     fn changed(
         &self,
         change: impl FnOnce(&mut sketchmix::Sketch) -> Result<(), sketchmix::SketchError>,
@@ -67,14 +77,18 @@ impl Sketch {
     /// Whether it is a private sketch or plan.
     #[getter]
     fn is_private(&self) -> bool {
-        self.0.terms().is_some()
+        self.0.is_private()
+    }
+
+    #[getter]
+    fn knows_inputs(&self) -> bool {
+        self.0.knows_inputs()
     }
 
     /// What the command says after making this sketch.
     #[getter]
     fn notes(&self) -> Vec<String> {
-        let rows = self.0.sums().skipped;
-        (rows > 0).then(|| Note::Skipped { rows }.to_string()).into_iter().collect()
+        sentences(&Note::on_skipped(self.0.sums().skipped))
     }
 
     fn describe(&self, with_values: bool) -> String {

@@ -1,13 +1,14 @@
 //! Files and Arrow data, as the facade reads them.
 
 use crate::driver::Driver;
+use crate::wording::sentences;
 use numpy::PyArray1;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use pyo3_arrow::input::AnyRecordBatch;
 use sketchmix::io::{self, ReadOptions};
-use sketchmix::{Error, Note, Watcher};
+use sketchmix::{Error, InputNote, Watcher};
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
@@ -45,7 +46,7 @@ pub fn are_row_indexes(names: Vec<String>) -> Vec<bool> {
 /// The command's note on columns that the default choice left out.
 #[pyfunction]
 pub fn left_out_note(columns: Vec<String>) -> String {
-    Note::LeftOut { columns }.to_string()
+    InputNote::LeftOut { columns }.to_string()
 }
 
 /// Files or an Arrow stream, to be read once.
@@ -87,7 +88,7 @@ impl Source {
             )?)
         };
         let source = py.detach(|| driver.run(None, open))?;
-        let notes = Note::on_columns(&source, is_private).iter().map(Note::to_string).collect();
+        let notes = sentences(&InputNote::on_columns(&source, is_private));
         Ok(Self { columns: source.columns().into(), notes, reading: Mutex::new((driver, source)) })
     }
 

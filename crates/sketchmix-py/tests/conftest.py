@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 
 import numpy as np
@@ -13,6 +14,12 @@ def blobs():
     rows = np.repeat(CENTRES, 10_000, axis=0) + np.random.default_rng(0).normal(size=(30_000, 2))
     rows.setflags(write=False)
     return rows
+
+
+@pytest.fixture(autouse=True, scope="session")
+def ctrl_c_raises():
+    """A shell starts background jobs with SIGINT ignored, and Python then leaves it so."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -134,3 +134,31 @@ def test_sparks_far_timestamps_pass_through(tmp_path, command):
 def test_csv_options_reach_the_reader(tmp_path):
     (tmp_path / "rows.csv").write_text('x\n"1,400"\n"1,600"\n')
     assert sketchmix.sketch(tmp_path / "rows.csv", 1, csv={"thousands": ","}).decode(1)["means"] == pytest.approx(1500)
+
+
+def test_estimators_leave_out_the_saved_index_of_a_pyarrow_table(blobs):
+    frame = pd.DataFrame(blobs, columns=["x", "y"]).sample(frac=1, random_state=0)
+    assert_recovered(KMeans(3).fit(pa.table(frame)).cluster_centers_)
+
+
+@pytest.mark.parametrize("labels", [[0, 1], [1, 0], [410, 400]])
+def test_estimators_match_integer_labels_in_later_frames(blobs, labels):
+    frame = pd.DataFrame(blobs * [1, 2], columns=labels)
+    swapped = frame[labels[::-1]]
+    model = KMeans(3).partial_fit(frame).partial_fit(swapped)
+    assert_recovered(model.cluster_centers_ / [1, 2])
+    assert np.array_equal(model.predict(swapped), model.predict(frame))
+
+
+def test_an_iterator_of_paths_counts_no_file_twice(blobs, tmp_path):
+    files = [tmp_path / name for name in ("a.npy", "b.npy", "copy.npy")]
+    for file, rows in zip(files, (blobs, blobs + 1, blobs), strict=True):
+        np.save(file, rows)
+    with pytest.raises(ValueError, match="allow_repeats"):
+        sketchmix.sketch(iter(files), 3)
+    sketch = sketchmix.sketch(iter(files[:2]), 3)
+    with pytest.raises(ValueError, match="allow_repeats"):
+        sketch.update(iter(files[2:]))
+    with pytest.warns(UserWarning, match="already in"):
+        assert sketch.update(files[2]).rows == 60_000
+    assert sketchmix.sketch(iter(files), 3, allow_repeats=True).rows == 90_000

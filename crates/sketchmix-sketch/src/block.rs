@@ -51,10 +51,10 @@ pub(crate) struct Tables {
 
 impl Tables {
     pub(crate) fn new(plan: &Plan) -> Self {
-        let width = plan.columns.len();
+        let (width, inverse_scales) = (plan.columns.len(), plan.inverse_scales());
         let scaling = Panel::from_fn(3, width + 1, |row, column| match (row, column < width) {
             (0, true) => plan.origin[column],
-            (1, true) => plan.scales[column].recip(),
+            (1, true) => inverse_scales[column],
             _ => f64::from(row == 2 && column == width),
         });
         let parts = plan.frequencies.parts();

@@ -1,11 +1,11 @@
 //! The sketch file: a fixed header, tagged sections and a checksum. `docs/format.md` is the reference.
 
 use crate::ledger::Ledger;
-use crate::{Error, Moments, Part, Release, Sketch, Sums, Terms};
+use crate::{Error, Moments, Part, Release, Sketch, Sums};
 use atomic_write_file::AtomicWriteFile;
 use nalgebra::{DMatrix, DVector};
 use num_complex::Complex64;
-use sketchmix_frequencies::{Frequencies, Plan};
+use sketchmix_frequencies::{Frequencies, Plan, Terms};
 use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
@@ -44,7 +44,7 @@ pub fn write_atomically<E: From<io::Error>>(
 }
 
 impl Sketch {
-    /// A hash of the plan. Sketches merge if their fingerprints are equal.
+    /// A hash of the plan, less its terms. Sketches merge if their fingerprints are equal.
     pub fn fingerprint(&self) -> u64 {
         xxh3_64(&plan_bytes(&self.plan))
     }
@@ -77,13 +77,15 @@ impl Sketch {
                 out.reals([&release.epsilon, &release.delta, &release.feature_variance, &release.moment_variance]);
             });
         }
-        if let Some(terms) = self.terms.as_ref().filter(|&terms| Some(terms) != Terms::implied(self).as_ref()) {
+        if let Some(terms) = self.plan.terms.as_ref().filter(|&terms| Some(terms) != self.implied_terms().as_ref()) {
             let ranges = [terms.budget.unwrap_or((0.0, 0.0))].into_iter().chain(terms.bounds.iter().copied());
             body.section(b"TERM", |out| ranges.for_each(|(first, second)| out.reals([&first, &second])));
         }
         let is_implied = self.ledger.len() == 1 && self.parts().eq(self.as_part());
         if !(self.ledger.is_empty() || is_implied) {
-            let entry = |(part, &is_held): (&Part, &bool)| [part.rows, part.hash, part.group, is_held.into()];
+            let entry = |(part, &is_held): (&Part, &bool)| {
+                [part.rows, part.hash, part.values_hash, part.grouping, part.group, is_held.into()]
+            };
             body.section(b"part", |out| out.integers(self.ledger.iter().flat_map(entry)));
         }
         let length = (HEADER_BYTES + body.0.len() + CHECKSUM_BYTES) as u64;
@@ -131,8 +133,13 @@ impl Sketch {
                 b"TERM" => terms = Some(read_terms(section, &plan)?),
                 b"part" => {
                     while !section.0.is_empty() {
-                        let part =
-                            Part { rows: section.integer()?, hash: section.integer()?, group: section.integer()? };
+                        let part = Part {
+                            rows: section.integer()?,
+                            hash: section.integer()?,
+                            values_hash: section.integer()?,
+                            grouping: section.integer()?,
+                            group: section.integer()?,
+                        };
                         ledger.insert(part, section.integer()? != 0);
                     }
                 }
@@ -140,10 +147,10 @@ impl Sketch {
                 _ => require(tag[0].is_ascii_lowercase(), "it has a section that needs a newer sketchmix")?,
             }
         }
-        let mut sketch = Self { plan: Arc::new(plan), sums, releases, terms: None, ledger };
+        let mut sketch = Self { plan: Arc::new(plan), sums, releases, ledger };
         let is_exact = sketch.releases.is_empty() && !sketch.is_empty();
         require(terms.is_none() || !is_exact, "it has exact sums under a private plan")?;
-        sketch.terms = terms.or_else(|| Terms::implied(&sketch));
+        sketch.join_terms(terms.or_else(|| sketch.implied_terms()));
         Ok(sketch)
     }
 }
@@ -216,6 +223,7 @@ fn read_plan(mut section: Reader) -> Result<Plan, Error> {
         basis: Some(section.matrix()?).filter(|basis| !basis.is_empty()),
         frequencies: Frequencies { first: section.matrix()?, second: section.matrix()?, dense: section.matrix()? },
         lifting: if section.0.is_empty() { DMatrix::zeros(0, 0) } else { section.matrix()? },
+        terms: None,
     })
 }
 
@@ -224,7 +232,7 @@ fn read_terms(mut section: Reader, plan: &Plan) -> Result<Terms, Error> {
     let count = if section.0.is_empty() { 0 } else { plan.columns.len() };
     let bounds: Vec<_> = section.reals(2 * count)?.chunks_exact(2).map(|range| (range[0], range[1])).collect();
     require(bounds.iter().all(|(low, high)| low < high), "its bounds are not ranges")?;
-    Ok(Terms { budget, bounds })
+    Ok(Terms::new(budget, bounds))
 }
 
 fn read_moments(mut section: Reader, plan: &Plan) -> Result<Moments, Error> {

@@ -1,6 +1,6 @@
 //! Which inputs a sketch holds, so that none is added or removed twice.
 
-use crate::{Error, Sketch};
+use crate::{Error, Excess, Sketch};
 use std::collections::BTreeMap;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
@@ -10,19 +10,35 @@ const TELLING_ROWS: u64 = 16;
 const BY_SUMS: u64 = u64::MAX;
 
 /// Some rows that a sketch took in: an input, or one group of an input.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub struct Part {
     /// The rows of the whole input.
     pub rows: u64,
-    /// A hash of those rows.
+    /// A hash of those rows, with their groups' keys if they have any.
     pub hash: u64,
+    /// A hash of the rows alone.
+    pub values_hash: u64,
+    /// A hash of the name of the column that they were grouped by, or 0.
+    pub grouping: u64,
     pub(crate) group: u64,
 }
 
 impl Part {
-    /// The rows of an input that belong to the group `key`, or all of them.
-    pub fn new(rows: u64, hash: u64, key: Option<&str>) -> Self {
-        Self { rows, hash, group: key.map_or(0, |key| xxh3_64(key.as_bytes())) }
+    /// All the rows of an input.
+    pub fn new(rows: u64, hash: u64) -> Self {
+        Self { rows, hash, values_hash: hash, ..Self::default() }
+    }
+
+    /// Only those that have `key` in the column `by`. `values_hash` is the input's hash without its keys.
+    pub fn in_group(self, by: &str, key: &str, values_hash: u64) -> Self {
+        let grouping = xxh3_64(by.trim().to_lowercase().as_bytes());
+        Self { values_hash, grouping, group: xxh3_64(key.as_bytes()), ..self }
+    }
+
+    /// Whether `other` comes from the same rows, grouped by another column or not at all.
+    pub fn is_regrouped_as(self, other: Self) -> bool {
+        (self.rows, self.values_hash) == (other.rows, other.values_hash) && self.grouping != other.grouping
     }
 }
 
@@ -37,7 +53,7 @@ impl Sketch {
 
     /// Notes that the sketch holds `part`. A private sketch notes nothing, since the hash would reveal rows.
     pub fn record(&mut self, part: Part) {
-        if self.terms.is_none() && self.releases.is_empty() {
+        if !self.is_private() {
             self.ledger.insert(part, true);
         }
     }
@@ -52,7 +68,7 @@ impl Sketch {
                 .iter()
                 .flat_map(|sum| [sum.re, sum.im])
                 .for_each(|sum| hasher.update(&sum.to_le_bytes()));
-            Part { rows: self.rows(), hash: hasher.digest(), group: BY_SUMS }
+            Part { group: BY_SUMS, ..Part::new(self.rows(), hasher.digest()) }
         })
     }
 
@@ -67,6 +83,11 @@ impl Sketch {
     /// Whether the sketch knows any of the inputs that it was made from.
     pub fn knows_inputs(&self) -> bool {
         self.ledger.keys().any(|part| part.group != BY_SUMS)
+    }
+
+    /// Whether it holds a group of some input, and not only whole inputs.
+    pub fn holds_groups(&self) -> bool {
+        self.parts().any(|part| part.grouping != 0)
     }
 
     fn holds_part(&self, part: Part) -> bool {
@@ -96,7 +117,7 @@ impl Sketch {
         if states.contains(&Some(false)) {
             Err(Error::AlreadyRemoved)
         } else if states.contains(&Some(true)) && states.contains(&None) {
-            Err(Error::NotContained("only some of its inputs were added"))
+            Err(Error::NotContained(Excess::Inputs))
         } else {
             Ok(())
         }

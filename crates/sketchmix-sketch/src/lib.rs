@@ -27,13 +27,11 @@ mod moments;
 mod sketch;
 mod sketcher;
 mod sums;
-mod terms;
 
-pub use error::Error;
+pub use error::{Error, Excess};
 pub use format::{FORMAT_VERSION, MAGIC, write_atomically};
 pub use ledger::Part;
 pub use moments::Moments;
 pub use sketch::{Release, Sketch};
-pub use sketcher::{GRID, Sketcher, check_weights};
+pub use sketcher::{GRID, Sketcher};
 pub use sums::Sums;
-pub use terms::Terms;

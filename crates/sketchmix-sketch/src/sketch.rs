@@ -1,9 +1,9 @@
 //! A sketch and its algebra.
 
 use crate::ledger::Ledger;
-use crate::{Error, Moments, Sums, Terms};
+use crate::{Error, Moments, Sums};
 use num_complex::Complex64;
-use sketchmix_frequencies::Plan;
+use sketchmix_frequencies::{Plan, Terms};
 use std::sync::Arc;
 
 /// One draw of privacy noise that a sketch contains.
@@ -29,14 +29,19 @@ pub struct Sketch {
     pub(crate) plan: Arc<Plan>,
     pub(crate) sums: Sums,
     pub(crate) releases: Vec<Release>,
-    pub(crate) terms: Option<Terms>,
     pub(crate) ledger: Ledger,
 }
 
 impl PartialEq for Sketch {
     fn eq(&self, other: &Self) -> bool {
-        (&self.plan, &self.sums, &self.releases, &self.terms)
-            == (&other.plan, &other.sums, &other.releases, &other.terms)
+        (&self.plan, &self.sums, &self.releases) == (&other.plan, &other.sums, &other.releases)
+    }
+}
+
+/// Any sketch lends its plan.
+impl AsRef<Plan> for Sketch {
+    fn as_ref(&self) -> &Plan {
+        &self.plan
     }
 }
 
@@ -44,26 +49,21 @@ impl Sketch {
     /// The sketch of no rows.
     pub fn new(plan: Plan) -> Result<Self, Error> {
         plan.validate()?;
-        Ok(Self::empty(Arc::new(plan), None))
+        Ok(Self::empty(Arc::new(plan)))
     }
 
-    fn empty(plan: Arc<Plan>, terms: Option<Terms>) -> Self {
-        Self { sums: Sums::zero(&plan), plan, releases: Vec::new(), terms, ledger: Ledger::new() }
+    fn empty(plan: Arc<Plan>) -> Self {
+        Self { sums: Sums::zero(&plan), plan, releases: Vec::new(), ledger: Ledger::new() }
     }
 
-    /// The sketch of no rows under this sketch's plan and terms.
+    /// The sketch of no rows under this sketch's plan.
     pub fn emptied(&self) -> Self {
-        Self::empty(Arc::clone(&self.plan), self.terms.clone())
+        Self::empty(Arc::clone(&self.plan))
     }
 
-    /// The sketch of no rows under this sketch's plan, made private by `terms`.
-    pub fn emptied_with(&self, terms: Terms) -> Self {
-        Self::empty(Arc::clone(&self.plan), Terms::joined(self.terms.as_ref(), Some(&terms)))
-    }
-
-    /// The conditions on sketches made under this one's plan, if it is private.
-    pub fn terms(&self) -> Option<&Terms> {
-        self.terms.as_ref()
+    /// Whether its plan has terms, as that of every sketch with noise does.
+    pub fn is_private(&self) -> bool {
+        self.plan.terms.is_some()
     }
 
     /// Whether it has seen no row, complete or not, and so is only a plan.
@@ -122,45 +122,76 @@ impl Sketch {
         &self.releases
     }
 
+    /// The variance of the privacy noise on each complex feature's sum.
+    pub fn feature_noise_variance(&self) -> f64 {
+        2.0 * self.releases.iter().map(|release| release.feature_variance).sum::<f64>()
+    }
+
+    /// The variance of the privacy noise on each mean feature.
+    pub fn privacy_variance(&self) -> f64 {
+        self.feature_noise_variance() / self.weight() / self.weight()
+    }
+
+    /// The deviation of the privacy noise on each mean moment of scaled rows.
+    pub fn moment_noise(&self) -> f64 {
+        self.releases.iter().map(|release| release.moment_variance).sum::<f64>().sqrt() / self.weight()
+    }
+
     /// The private sketch of these noisy `sums`, under this sketch's plan. Only sketchmix-privacy can vouch for them.
     #[doc(hidden)]
     pub fn released(&self, sums: Sums, release: Release) -> Self {
         let mut sketch = Self { sums, releases: vec![release], ..self.emptied() };
-        let implied = Terms::implied(&sketch);
-        if sketch.terms.as_ref().is_none_or(|terms| terms.budget.is_none()) {
-            sketch.terms = Terms::joined(sketch.terms.as_ref(), implied.as_ref());
+        if sketch.plan.terms.as_ref().is_none_or(|terms| terms.budget.is_none()) {
+            sketch.join_terms(sketch.implied_terms());
         }
         sketch
     }
 
-    /// Fails unless exact rows may be added, which a private sketch or plan forbids.
-    pub fn check_plain(&self) -> Result<(), Error> {
-        let reason = "exact rows cannot be added to a private sketch or plan; sketch them under it, and merge";
-        if self.terms.is_some() { Err(Error::Privacy(reason)) } else { Ok(()) }
+    /// The terms that go without saying: the budget of any noise, and the bounds of a plan made from them.
+    pub(crate) fn implied_terms(&self) -> Option<Terms> {
+        let bounds = self.plan.own_bounds();
+        let is_private = !self.releases.is_empty() || bounds.is_some() && self.is_empty();
+        let spent = |terms: Terms, release: &Release| terms.within(Some((release.epsilon, release.delta)));
+        is_private.then(|| self.releases.iter().fold(Terms::new(None, bounds.unwrap_or_default()), spent))
     }
 
-    /// Fails unless the two sketches share a plan.
-    pub fn check_plan(&self, other: &Self) -> Result<(), Error> {
-        if Arc::ptr_eq(&self.plan, &other.plan) || self.plan == other.plan {
+    /// Takes on the other terms' budget, and their bounds too if there are no terms yet.
+    pub(crate) fn join_terms(&mut self, other: Option<Terms>) {
+        let Some(other) = other else { return };
+        let budget = other.budget;
+        let joined = Some(self.plan.terms.clone().unwrap_or(other).within(budget));
+        if joined != self.plan.terms {
+            Arc::make_mut(&mut self.plan).terms = joined;
+        }
+    }
+
+    /// Fails unless exact rows may be added, which a private plan forbids.
+    pub fn check_plain(&self) -> Result<(), Error> {
+        if self.is_private() { Err(Error::ExactRows) } else { Ok(()) }
+    }
+
+    /// Fails unless this sketch has the plan of `other`.
+    pub fn check_plan(&self, other: &impl AsRef<Plan>) -> Result<(), Error> {
+        if std::ptr::eq(self.plan(), other.as_ref()) {
             return Ok(());
         }
-        Err(Error::DifferentPlans(self.plan.difference(&other.plan).unwrap_or_default()))
+        self.plan.difference(other.as_ref()).map_or(Ok(()), |difference| Err(Error::DifferentPlans(difference)))
     }
 
     /// Adds the other sketch's rows, even if [`Sketch::check_new`] knows them for a repeat.
     pub fn merge(&mut self, other: &Self) -> Result<(), Error> {
         self.check_plan(other)?;
-        let exact = |sketch: &Self| sketch.terms.is_none() && !sketch.is_empty();
-        if exact(self) && other.terms.is_some() || exact(other) && self.terms.is_some() {
-            return Err(Error::Privacy("a private sketch cannot merge with a plain one, whose rows have no guarantee"));
+        let is_exact = |sketch: &Self| !sketch.is_private() && !sketch.is_empty();
+        if is_exact(self) && other.is_private() || is_exact(other) && self.is_private() {
+            return Err(Error::PrivateWithPlain);
         }
         if other.releases.iter().any(|release| self.holds(release)) {
-            return Err(Error::Privacy("the same noise draw appears twice: a private sketch is already in this merge"));
+            return Err(Error::RepeatedNoise);
         }
         self.rows().checked_add(other.rows()).ok_or(Error::TooManyRows)?;
         self.sums.add(&other.sums);
         self.releases.extend_from_slice(&other.releases);
-        self.terms = Terms::joined(self.terms.as_ref(), other.terms.as_ref());
+        self.join_terms(other.plan.terms.clone());
         other.ledger.iter().for_each(|(&part, &is_held)| *self.ledger.entry(part).or_default() |= is_held);
         Ok(())
     }
@@ -169,7 +200,7 @@ impl Sketch {
     pub fn subtract(&mut self, other: &Self) -> Result<(), Error> {
         self.check_plan(other)?;
         if !(self.releases.is_empty() && other.releases.is_empty()) {
-            return Err(Error::Privacy("private sketches cannot be subtracted; merge the ones to keep instead"));
+            return Err(Error::PrivateSubtraction);
         }
         self.sums = self.sums.minus(&other.sums)?;
         self.ledger.extend(other.parts().map(|part| (part, false)));

@@ -3,6 +3,7 @@
 use crate::block::{Accumulator, Tables};
 use crate::{Error, Sketch, Sums};
 use sketchmix_frequencies::Plan;
+use sketchmix_rows::{check_weights, whole_rows};
 use sketchmix_simd::{Isa, Real};
 use std::sync::Arc;
 
@@ -48,17 +49,10 @@ impl Sketcher {
     /// Adds row-major `values`. Rows with a value that is not finite are skipped and counted, and
     /// rows of weight zero are ignored.
     pub fn add<T: Real>(&self, sketch: &mut Sketch, values: &[T], weights: Option<&[f64]>) -> Result<(), Error> {
-        if let Some(part) =
-            (!Arc::ptr_eq(&self.plan, &sketch.plan)).then(|| self.plan.difference(&sketch.plan)).flatten()
-        {
-            return Err(Error::DifferentPlans(part));
-        }
+        sketch.check_plan(&self.plan)?;
         sketch.check_plain()?;
         let columns = self.plan.columns.len();
-        if !values.len().is_multiple_of(columns) {
-            return Err(Error::Shape { values: values.len(), columns });
-        }
-        let rows = values.len() / columns;
+        let rows = whole_rows(values, columns)?;
         check_weights(weights, rows)?;
         // A reader's batch may be shorter than a task, and is still worth two threads.
         let task_rows = if columns > 128 { LEAST_TASK_ROWS } else { (rows * 3 / 4).clamp(LEAST_TASK_ROWS, TASK_ROWS) };
@@ -82,14 +76,4 @@ impl Sketcher {
         total.add(&late?);
         Ok(total)
     }
-}
-
-/// Fails unless there is one usable weight for each of `rows` rows.
-pub fn check_weights(weights: Option<&[f64]>, rows: usize) -> Result<(), Error> {
-    let Some(weights) = weights else { return Ok(()) };
-    if weights.len() != rows {
-        return Err(Error::WeightCount { weights: weights.len(), rows });
-    }
-    let bad = weights.iter().find(|&&weight| !(0.0..=1e50).contains(&weight));
-    bad.map_or(Ok(()), |&weight| Err(Error::Weight(weight)))
 }

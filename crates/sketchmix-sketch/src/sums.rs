@@ -1,6 +1,6 @@
 //! The additive part of a sketch.
 
-use crate::{Error, Moments};
+use crate::{Error, Excess, Moments};
 use nalgebra::DMatrix;
 use num_complex::Complex64;
 use sketchmix_frequencies::Plan;
@@ -73,32 +73,29 @@ impl Sums {
     /// The sums less `other`, unless the result could not come from any rows.
     pub(crate) fn minus(&self, other: &Self) -> Result<Self, Error> {
         let require = |holds: bool, fault| if holds { Ok(()) } else { Err(Error::NotContained(fault)) };
-        require(other.rows() <= self.rows(), "the sketch to subtract has more rows")?;
-        require(
-            !self.is_decayed || other.is_decayed || other.shells.is_empty(),
-            "decay has changed their weights; subtract before decaying",
-        )?;
+        require(other.rows() <= self.rows(), Excess::Rows)?;
+        require(!self.is_decayed || other.is_decayed || other.shells.is_empty(), Excess::Decayed)?;
         let mut rest = self.clone();
         for (index, other) in &other.shells {
             let before = self.shells.get(index).filter(|shell| shell.rows >= other.rows);
-            let before = before.ok_or(Error::NotContained("the sketch to subtract has more rows in some range"))?;
+            let before = before.ok_or(Error::NotContained(Excess::RowsInRange))?;
             let mut shell = Moments { rows: before.rows - other.rows, ..before.clone() };
             shell.add_scaled(other, -1.0);
             if shell.rows == 0 {
-                require(shell.weight.abs() <= ROUNDING * before.weight, "the rows' weights differ")?;
+                require(shell.weight.abs() <= ROUNDING * before.weight, Excess::Weight)?;
                 rest.shells.remove(index);
                 continue;
             }
-            require(shell.weight > 0.0, "the sketch to subtract has more weight")?;
+            require(shell.weight > 0.0, Excess::Weight)?;
             let possible = |column: usize| {
                 shell.squares[column] + ROUNDING * before.squares[column] >= shell.sums[column].powi(2) / shell.weight
             };
-            require((0..shell.sums.len()).all(possible), "a variance would be negative")?;
+            require((0..shell.sums.len()).all(possible), Excess::Variance)?;
             rest.shells.insert(*index, shell);
         }
         rest.features.iter_mut().zip(&other.features).for_each(|(sum, other)| *sum -= other);
         let largest = rest.weight() + ROUNDING * self.weight();
-        require(rest.features.iter().all(|sum| sum.norm() <= largest), "the features would exceed their bound")?;
+        require(rest.features.iter().all(|sum| sum.norm() <= largest), Excess::Features)?;
         rest.lifting.iter_mut().zip(&other.lifting).for_each(|(sums, other)| *sums -= other);
         rest.lifting.take_if(|_| !rest.shells.contains_key(&0));
         rest.squared_weight -= other.squared_weight;

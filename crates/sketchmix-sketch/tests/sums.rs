@@ -5,9 +5,9 @@ use num_complex::Complex64;
 use proptest::{prelude::*, test_runner::RngSeed};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use sketchmix_frequencies::{Frequencies, Law, Layout, Plan};
+use sketchmix_frequencies::{Frequencies, Law, Layout, Plan, Terms};
 use sketchmix_simd::{Isa, Real};
-use sketchmix_sketch::{Error, Part, Sketch, Sketcher, Terms};
+use sketchmix_sketch::{Error, Part, Sketch, Sketcher};
 
 /// Past 40 columns the plan projects, and past 64 it keeps only some moments.
 fn empty(width: usize, size: usize, layout: Layout) -> Sketch {
@@ -152,10 +152,13 @@ fn bad_rows_are_skipped_and_bad_input_changes_nothing() {
     assert_eq!((sketch.rows(), sketch.sums().skipped), (1, 2));
     assert_eq!(sketch.values(), sketched(&plan, &[2.0_f32, 3.0], None).values());
     let (before, sketcher) = (sketch.clone(), Sketcher::new(&plan));
-    assert!(matches!(sketcher.add(&mut sketch, &[1.0], None), Err(Error::Shape { .. })));
+    assert!(matches!(sketcher.add(&mut sketch, &[1.0], None), Err(Error::Rows(sketchmix_rows::Error::Shape { .. }))));
     assert!(matches!(sketcher.add(&mut sketch, &[1.0, 1e300], None), Err(Error::TooFar { .. })));
     for weight in [-1.0, f64::NAN, f64::INFINITY] {
-        assert!(matches!(sketcher.add(&mut sketch, &[1.0, 1.0], Some(&[weight])), Err(Error::Weight(_))));
+        assert!(matches!(
+            sketcher.add(&mut sketch, &[1.0, 1.0], Some(&[weight])),
+            Err(Error::Rows(sketchmix_rows::Error::Weight(_)))
+        ));
     }
     assert_eq!(sketch, before);
 }
@@ -204,7 +207,7 @@ fn parts_tell_repeats_from_new_rows() {
     let plan = empty(1, 64, Layout::Product);
     let [first, second, third] = [1, 2, 3].map(|seed| {
         let mut sketch = sketched(&plan, &uniform(100, seed), None);
-        sketch.record(Part::new(100, seed, None));
+        sketch.record(Part::new(100, seed));
         sketch
     });
     let mut window = first.clone();
@@ -228,9 +231,10 @@ fn parts_tell_repeats_from_new_rows() {
 #[test]
 fn no_exact_rows_join_a_private_plan() {
     let open = empty(1, 64, Layout::Product);
-    let terms = Terms { budget: Some((1.0, 1e-6)), bounds: vec![(-3.0, 3.0)] };
-    let mut plan = Sketch::from_bytes(&open.emptied_with(terms.clone()).to_bytes()).unwrap().emptied();
-    assert_eq!((plan.terms(), plan.fingerprint()), (Some(&terms), open.fingerprint()));
-    assert!(matches!(Sketcher::new(&open).add(&mut plan, &[1.0], None), Err(Error::Privacy(_))));
-    assert!(matches!(plan.merge(&sketched(&open, &[1.0], None)), Err(Error::Privacy(_))));
+    let terms = Some(Terms::new(Some((1.0, 1e-6)), vec![(-3.0, 3.0)]));
+    let private = Sketch::new(Plan { terms: terms.clone(), ..open.plan().clone() }).unwrap();
+    let mut plan = Sketch::from_bytes(&private.to_bytes()).unwrap().emptied();
+    assert_eq!((&plan.plan().terms, plan.fingerprint()), (&terms, open.fingerprint()));
+    assert!(matches!(Sketcher::new(&open).add(&mut plan, &[1.0], None), Err(Error::ExactRows)));
+    assert!(matches!(plan.merge(&sketched(&open, &[1.0], None)), Err(Error::PrivateWithPlain)));
 }

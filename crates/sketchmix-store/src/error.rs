@@ -1,5 +1,6 @@
 //! Errors that name their file.
 
+use sketchmix_advice::{Advice, Setting, Spelling};
 use std::path::{Path, PathBuf};
 
 /// Why a file or folder could not be read or written. Nothing stored has changed.
@@ -27,16 +28,37 @@ pub enum Problem {
     Repeat(PathBuf),
     #[error("a folder has no order in time, so decay needs the files listed, oldest first")]
     Unordered,
-    #[error(
-        "this is a sketch with rows, which only another sketch with rows may replace; write elsewhere, or delete it"
-    )]
+    #[error("this is a sketch with rows, which only another sketch with rows may replace")]
     HoldsRows,
-    #[error("this sketch's rows would be lost")]
-    WouldLoseRows,
-    #[error("another process changed it meanwhile; run this again")]
+    #[error("this sketch's rows would be lost, since the new one is not known to hold them all")]
+    WouldLoseRows { is_private: bool },
+    #[error("another process changed it meanwhile")]
     Changed,
-    #[error("a write to its folder was interrupted; reading the folder as a whole completes it")]
+    #[error("a write to its folder was interrupted")]
     Unfinished,
+}
+
+impl Advice for Problem {
+    fn remedy(&self, spell: Spelling) -> Option<String> {
+        Some(match self {
+            Self::Sketch(error) => return error.remedy(spell),
+            Self::Repeat(_) => return sketchmix_sketch::Error::Repeat.remedy(spell),
+            Self::HoldsRows => "write elsewhere, or delete it".into(),
+            Self::WouldLoseRows { is_private: true } => "write elsewhere and merge, or delete it to start again".into(),
+            Self::WouldLoseRows { .. } => {
+                format!("add to it with {}, or delete it to start again", spell(Setting::Append))
+            }
+            Self::Changed => "run this again".into(),
+            Self::Unfinished => "read the folder as a whole, which completes it".into(),
+            _ => return None,
+        })
+    }
+}
+
+impl Advice for Error {
+    fn remedy(&self, spell: Spelling) -> Option<String> {
+        self.problem.remedy(spell)
+    }
 }
 
 /// Names the file in a result's error.

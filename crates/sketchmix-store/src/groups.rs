@@ -14,6 +14,7 @@ use std::path::Path;
 
 /// What a write did to a folder's sketches.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Saved {
     /// The groups that are new.
     pub created: usize,
@@ -28,9 +29,11 @@ pub struct Saved {
 /// Private sketches cannot tell which rows they hold. With `redraws_noise`, they may replace a whole folder of others.
 pub fn save_groups(groups: &BTreeMap<String, Sketch>, folder: &Path, redraws_noise: bool) -> Result<Saved, Error> {
     write_groups(groups, folder, |sketch, file, is_whole_folder| {
-        let is_redrawn = |old: &Sketch| redraws_noise && is_whole_folder && sketch.terms().and(old.terms()).is_some();
+        let is_redrawn = |old: &Sketch| redraws_noise && is_whole_folder && sketch.is_private() && old.is_private();
         match file.exists().then(|| read_file(file)).transpose()? {
-            Some(old) if !keeps_rows(sketch, &old) && !is_redrawn(&old) => Err(Problem::WouldLoseRows).at(file),
+            Some(old) if !keeps_rows(sketch, &old) && !is_redrawn(&old) => {
+                Err(Problem::WouldLoseRows { is_private: old.is_private() }).at(file)
+            }
             _ => Ok(Some(Cow::Borrowed(sketch))),
         }
     })

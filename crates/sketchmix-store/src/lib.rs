@@ -14,7 +14,7 @@
 //! let plan = Sketch::new(Plan::new(vec!["x".into()], Frequencies::draw(Law::Gaussian, Layout::Dense, 1, 32, 0)))?;
 //! let mut monday = plan.emptied();
 //! Sketcher::new(&plan).add(&mut monday, &[1.0, 2.0, 4.0], None)?;
-//! monday.record(Part::new(3, 0x5eed, None));
+//! monday.record(Part::new(3, 0x5eed));
 //!
 //! assert!(append(&monday, &path, Repeats::Refuse)?);
 //! assert!(!append(&monday, &path, Repeats::Refuse)?, "a retry changes nothing");

@@ -3,6 +3,7 @@
 use crate::error::At;
 use crate::folder::{Lock, folder_of, has_unfinished_write, sketches_in};
 use crate::{Error, Problem, Repeats};
+use sketchmix_frequencies::Plan;
 use sketchmix_sketch::{MAGIC, Part, Sketch};
 use std::collections::{BTreeSet, HashMap};
 use std::io::{self, Read};
@@ -68,10 +69,10 @@ pub fn load_sketch(path: impl AsRef<Path>) -> Result<Sketch, Error> {
     merge_all(&[path], None, Repeats::Refuse)
 }
 
-/// The plan of a sketch file or a folder, as an empty sketch.
-pub fn load_plan(path: impl AsRef<Path>) -> Result<Sketch, Error> {
+/// The plan of a sketch file or a folder.
+pub fn load_plan(path: impl AsRef<Path>) -> Result<Plan, Error> {
     let (files, _lock) = files_at(path.as_ref())?;
-    Ok(read_file(files.first().ok_or(Problem::NoSketches).at(path.as_ref())?)?.emptied())
+    Ok(read_file(files.first().ok_or(Problem::NoSketches).at(path.as_ref())?)?.plan().clone())
 }
 
 /// The sum of sketch files and folders. With `decay` they are files, oldest first, and each counts that many times the next.
@@ -113,17 +114,24 @@ pub fn subtract_all(total: &mut Sketch, paths: &[impl AsRef<Path>], repeats: Rep
 
 /// What is needed to add rows to a sketch without repeating any.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Holdings {
-    /// Its plan, as an empty sketch.
-    pub plan: Sketch,
+    /// Its plan.
+    pub plan: Plan,
     /// The parts that it holds.
     pub parts: BTreeSet<Part>,
+    /// Whether its rows were given weights.
+    pub is_weighted: bool,
+}
+
+fn is_weighted(sketch: &Sketch) -> bool {
+    !sketch.sums().is_decayed && sketch.weight() != sketch.rows() as f64
 }
 
 impl Holdings {
     /// Those of a sketch in memory.
     pub fn of(sketch: &Sketch) -> Self {
-        Self { plan: sketch.emptied(), parts: sketch.parts().collect() }
+        Self { plan: sketch.plan().clone(), parts: sketch.parts().collect(), is_weighted: is_weighted(sketch) }
     }
 
     /// Those of a file or a folder, or `None` if no sketch is there yet.
@@ -135,8 +143,9 @@ impl Holdings {
         for file in files {
             let sketch = read_file(&file)?;
             let holdings = holdings.get_or_insert_with(|| Self::of(&sketch));
-            holdings.plan.check_plan(&sketch).at(&file)?;
+            sketch.check_plan(&holdings.plan).at(&file)?;
             holdings.parts.extend(sketch.parts());
+            holdings.is_weighted |= is_weighted(&sketch);
         }
         Ok(holdings)
     }

@@ -40,15 +40,17 @@ pub fn save_sketch(sketch: &Sketch, path: impl AsRef<Path>) -> Result<(), Error>
 pub(crate) fn keeps_rows(new: &Sketch, old: &Sketch) -> bool {
     // Of a sketch that does not know its inputs, another plan leaves only the counts to compare.
     let counts = |sketch: &Sketch| (sketch.rows(), sketch.sums().skipped);
-    let is_replanned = !old.knows_inputs() && old.terms().is_none() && new.check_plan(old).is_err();
+    let is_replanned = !old.knows_inputs() && !old.is_private() && new.check_plan(old).is_err();
     old.rows() == 0 || new.holds_all(old) || is_replanned && counts(new) == counts(old)
 }
 
 /// Writes a sketch file, unless one is there with rows that this sketch lacks.
 pub fn save_keeping_rows(sketch: &Sketch, path: &Path) -> Result<(), Error> {
     let _lock = Lock::for_writing(&folder_of(path))?;
-    if path.exists() && !keeps_rows(sketch, &read_file(path)?) {
-        return Err(Problem::WouldLoseRows).at(path);
+    if let Some(old) = path.exists().then(|| read_file(path)).transpose()?
+        && !keeps_rows(sketch, &old)
+    {
+        return Err(Problem::WouldLoseRows { is_private: old.is_private() }).at(path);
     }
     write(sketch, path)
 }

@@ -13,7 +13,7 @@ fn batch(input: u64, keys: &[&str]) -> BTreeMap<String, Sketch> {
     let group = |key: &&str| {
         let mut sketch = plan.emptied();
         Sketcher::new(&plan).add(&mut sketch, &[1.0], None).unwrap();
-        sketch.record(Part::new(keys.len() as u64, input, Some(key)));
+        sketch.record(Part::new(keys.len() as u64, input).in_group("site", key, input));
         (key.to_string(), sketch)
     };
     keys.iter().map(group).collect()
@@ -41,7 +41,7 @@ fn one_refused_group_stops_them_all() {
     let folder = tempfile::tempdir().unwrap();
     save_groups(&batch(0, &["m"]), folder.path(), false).unwrap();
     let error = save_groups(&batch(1, &["a", "m", "z"]), folder.path(), false).unwrap_err();
-    assert!(matches!(error.problem, Problem::WouldLoseRows) && error.path.ends_with("m.sketch"));
+    assert!(matches!(error.problem, Problem::WouldLoseRows { .. }) && error.path.ends_with("m.sketch"));
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
 }
 

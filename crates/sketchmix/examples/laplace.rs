@@ -3,9 +3,8 @@
 
 use rand::{RngExt, SeedableRng};
 use sketchmix::atoms::{Atom, DMatrix, DiagonalGaussian, Probe, check_gradient};
-use sketchmix::clompr::{Decoder, Target};
-use sketchmix::frequencies::{Frequencies, Law, Layout, Plan};
-use sketchmix::{Learner, Rows, Sketch, nalgebra::DVector};
+use sketchmix::frequencies::{Frequencies, Law, Layout};
+use sketchmix::{Learner, Rows};
 
 /// Its shape is the logarithms of Σ's diagonal, as for a diagonal Gaussian.
 struct Laplace;
@@ -43,14 +42,13 @@ fn main() -> Result<(), sketchmix::Error> {
         centre.map(|value| value + size * random.sample::<f64, _>(rand_distr::StandardNormal))
     };
     let values: Vec<f64> = [[3.0, 0.0], [3.0, 0.0], [-2.0, 2.0]].repeat(50_000).into_iter().flat_map(row).collect();
-    let plan = Sketch::new(Plan::new(vec!["x".into(), "y".into()], frequencies.clone()))?;
-    let sketch = Learner::new(2).sketch(&Rows::new(&values, 2)?, Some(&plan))?;
+    let learner = Learner::new(2);
+    let sketch = learner.sketch(&Rows::new(&values, 2)?, None)?;
 
-    let target = Target::new(&frequencies, &sketch.values(), DVector::zeros(2), DMatrix::identity(2, 2) * 3.0);
-    let mixture = Decoder::new(&target, &Laplace, 0).clompr(2).into_mixture();
-    println!("{mixture:.2?}");
-    assert!((mixture[0].location[0] - 3.0).abs() < 0.02 && (mixture[1].weight - 1.0 / 3.0).abs() < 0.01);
-    assert!(mixture.iter().flat_map(|component| &component.shape).all(|log_variance| log_variance.abs() < 0.05));
+    let atoms = learner.decode_atoms(&sketch, &Laplace)?.atoms;
+    println!("{atoms:.2?}");
+    assert!((atoms[0].location[0] - 3.0).abs() < 0.02 && (atoms[1].weight - 1.0 / 3.0).abs() < 0.01);
+    assert!(atoms.iter().all(|atom| (&atom.covariance - DMatrix::identity(2, 2)).amax() < 0.06));
     Ok(())
 }
 

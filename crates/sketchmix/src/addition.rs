@@ -1,20 +1,21 @@
 //! Sketching only the inputs that a sketch does not hold yet.
 
 use crate::groups::check_group_count;
-use crate::{Error, Learner, Note, Watcher};
-use sketchmix_io::{Digest, ReadOptions, Source, list_inputs};
-use sketchmix_sketch::Sketch;
+use crate::{Error, InputNote, Learner, Misuse, Watcher};
+use sketchmix_io::{ReadOptions, Source, list_inputs};
+use sketchmix_sketch::{Part, Sketch};
 use sketchmix_store::{Holdings, Repeats};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 /// What some inputs add to a sketch or to a folder of groups.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Addition {
     /// The new rows of each group. Without groups, the only key is the empty one.
     pub sketches: BTreeMap<String, Sketch>,
     /// A note for each input that added nothing.
-    pub notes: Vec<Note>,
+    pub notes: Vec<InputNote>,
 }
 
 impl Learner {
@@ -26,12 +27,16 @@ impl Learner {
         inputs: &[PathBuf],
         options: &ReadOptions,
         keys: &[String],
-        Holdings { plan, parts: mut held }: Holdings,
+        Holdings { plan, parts: mut held, is_weighted, .. }: Holdings,
         watch: Watcher,
     ) -> Result<Addition, Error> {
-        plan.check_plain()?;
+        let empty = Sketch::new(plan.clone())?;
+        empty.check_plain()?;
+        if is_weighted && options.weight.is_none() {
+            return Err(Misuse::NoWeights.into());
+        }
         let (mut addition, mut bytes_before) = (Addition::default(), 0);
-        let mut known: Vec<Digest> = held.iter().map(|part| Digest { rows: part.rows, hash: part.hash }).collect();
+        let mut known: Vec<_> = held.iter().map(|part| (part.rows, part.hash)).collect();
         known.dedup();
         for input in list_inputs(inputs)? {
             let mut source = Source::open(std::slice::from_ref(&input), options)?;
@@ -42,7 +47,11 @@ impl Learner {
                 false => self.sketch_rest_in_groups(&mut source, Some(&plan), keys, watch)?,
             };
             bytes_before += source.progress().0;
-            known.extend(source.digests());
+            known.extend(source.digests().iter().map(|digest| (digest.rows, digest.hash)));
+            let is_regrouped = |new: Part| held.iter().any(|part| part.is_regrouped_as(new));
+            if self.repeats == Repeats::Refuse && sketches.values().flat_map(Sketch::parts).take(1).any(is_regrouped) {
+                return Err(Error::Sketch(sketchmix_sketch::Error::Repeat).in_file(&input));
+            }
 
             let is_held = |sketch: &Sketch| sketch.parts().chain(sketch.as_part()).any(|part| held.contains(&part));
             let has_rows = |sketches: &BTreeMap<_, Sketch>| sketches.values().any(|sketch| !sketch.is_empty());
@@ -51,12 +60,12 @@ impl Learner {
             if had_rows && !has_rows(&sketches) {
                 let input =
                     if input.as_os_str() == "-" { "standard input".into() } else { input.display().to_string() };
-                addition.notes.push(Note::AlreadyIn { input });
+                addition.notes.push(InputNote::AlreadyIn { input });
             }
             for (key, sketch) in sketches {
                 held.extend(sketch.parts());
-                addition.sketches.entry(key).or_insert_with(|| plan.emptied()).merge(&sketch)?;
-                check_group_count(addition.sketches.len(), &plan)?;
+                addition.sketches.entry(key).or_insert_with(|| empty.clone()).merge(&sketch)?;
+                check_group_count(addition.sketches.len(), &empty)?;
             }
         }
         Ok(addition)

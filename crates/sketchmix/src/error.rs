@@ -1,30 +1,46 @@
 //! The facade's one error type.
 
+use crate::Misuse;
+use sketchmix_advice::{Advice, Spelling};
+use sketchmix_density::Refusal;
 use sketchmix_store::Problem;
 use std::path::{Path, PathBuf};
+use {
+    sketchmix_planner as planner, sketchmix_privacy as privacy, sketchmix_query as query, sketchmix_reduce as reduce,
+    sketchmix_sketch as sketch,
+};
 
-/// Why an operation failed. Each message names the cause and, where there is one, the remedy.
+/// Why an operation failed. `Display` gives the cause, and [`Advice`] adds the remedy.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// Options that contradict each other or the data.
-    #[error("{0}")]
-    Options(String),
+    /// Options that contradict each other, the plan or the input.
+    #[error(transparent)]
+    Misuse(#[from] Misuse),
+    /// The options of a model contradict each other or the columns.
+    #[error(transparent)]
+    ModelOptions(reduce::Misuse),
     /// The sketch cannot support the answer asked of it.
-    #[error("{0}")]
-    Refused(String),
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    /// Values do not make the table that is wanted.
+    #[error(transparent)]
+    Rows(#[from] sketchmix_rows::Error),
     /// Planning failed.
     #[error(transparent)]
-    Plan(#[from] sketchmix_planner::Error),
+    Plan(#[from] planner::Error),
     /// Sketching, merging or reading a sketch failed.
     #[error(transparent)]
-    Sketch(#[from] sketchmix_sketch::Error),
+    Sketch(#[from] sketch::Error),
     /// A model could not be read or applied.
     #[error(transparent)]
     Model(#[from] sketchmix_models::Error),
+    /// A question of a sketch has no answer.
+    #[error(transparent)]
+    Query(#[from] query::Error),
     /// A private sketch could not be made.
     #[error(transparent)]
-    Privacy(#[from] sketchmix_privacy::Error),
+    Privacy(#[from] privacy::Error),
     /// A stored sketch could not be read or replaced safely.
     #[error(transparent)]
     Store(Problem),
@@ -54,6 +70,17 @@ impl From<sketchmix_store::Error> for Error {
     }
 }
 
+impl From<reduce::Error> for Error {
+    fn from(error: reduce::Error) -> Self {
+        match error {
+            reduce::Error::Misuse(misuse) => Self::ModelOptions(misuse),
+            reduce::Error::Plan(error) => Self::Plan(error),
+            reduce::Error::Refused(refusal) => Self::Refused(refusal),
+            reduce::Error::Model(error) => Self::Model(error),
+        }
+    }
+}
+
 impl Error {
     /// The error without the name of its file.
     pub fn cause(&self) -> &Self {
@@ -66,5 +93,35 @@ impl Error {
     /// Names the file that the error concerns.
     pub fn in_file(self, path: &Path) -> Self {
         Self::File(path.into(), Box::new(self))
+    }
+
+    /// Whether the options are at fault, and not the rows or the files.
+    pub fn is_misuse(&self) -> bool {
+        matches!(
+            self.cause(),
+            Self::Misuse(_)
+                | Self::ModelOptions(_)
+                | Self::Plan(planner::Error::Option(_))
+                | Self::Query(query::Error::Level(_))
+                | Self::Store(Problem::Unordered)
+                | Self::Sketch(sketch::Error::Decay(_))
+                | Self::Privacy(privacy::Error::Epsilon(_) | privacy::Error::Delta(_))
+        )
+    }
+}
+
+impl Advice for Error {
+    fn remedy(&self, spell: Spelling) -> Option<String> {
+        match self.cause() {
+            Self::Misuse(misuse) => misuse.remedy(spell),
+            Self::ModelOptions(misuse) => misuse.remedy(spell),
+            Self::Refused(refusal) => refusal.remedy(spell),
+            Self::Sketch(error) | Self::Privacy(privacy::Error::Sketch(error)) => error.remedy(spell),
+            Self::Query(error) => error.remedy(spell),
+            Self::Store(problem) => problem.remedy(spell),
+            #[cfg(feature = "files")]
+            Self::Input(error) => error.remedy(spell),
+            _ => None,
+        }
     }
 }

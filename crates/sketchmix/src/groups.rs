@@ -1,31 +1,24 @@
 //! One sketch for each value of a column, in one pass.
 
-use crate::stream::Accumulator;
-use crate::{Error, Learner, Watcher, for_each_batch, with_values};
+use crate::accumulator::Accumulator;
+use crate::{Error, Learner, Misuse, Watcher, for_each_batch, with_values};
 use rayon::prelude::*;
+use sketchmix_frequencies::Plan;
 use sketchmix_io::{Batch, Source};
-use sketchmix_simd::Real;
+use sketchmix_rows::Real;
 use sketchmix_sketch::{Part, Sketch};
 use std::collections::{BTreeMap, BTreeSet};
 
+/// A file for each, and a folder of more is slow to list and to merge.
 const MOST_GROUPS: usize = 20_000;
 /// Every group's sketch is held in memory, so large sketches allow fewer.
-const MOST_GIGABYTES: usize = 2;
+const MOST_BYTES: usize = 2 << 30;
 
-/// Refuses more groups than fit in memory under this plan.
-pub(crate) fn check_group_count(count: usize, plan: &Sketch) -> Result<(), Error> {
-    let bytes = plan.bytes_of_sums();
-    let limit = MOST_GROUPS.min((MOST_GIGABYTES << 30) / bytes);
-    if count <= limit {
-        return Ok(());
-    }
-    let reason = match limit {
-        MOST_GROUPS => String::new(),
-        _ => {
-            format!(", which is {MOST_GIGABYTES} GB of sketches of {} kB; group more coarsely, or lower k", bytes >> 10)
-        }
-    };
-    Err(Error::Options(format!("the column to group by has more values than the limit of {limit}{reason}")))
+/// Refuses more groups than fit in memory, if each has sums like those of `empty`.
+pub(crate) fn check_group_count(count: usize, empty: &Sketch) -> Result<(), Misuse> {
+    let bytes = empty.bytes_of_sums();
+    let limit = MOST_GROUPS.min(MOST_BYTES / bytes);
+    if count <= limit { Ok(()) } else { Err(Misuse::TooManyGroups { limit, bytes }) }
 }
 
 struct Group {
@@ -41,7 +34,7 @@ impl Learner {
     pub fn sketch_groups(
         &self,
         source: &mut Source,
-        plan: Option<&Sketch>,
+        plan: Option<&Plan>,
         keys: &[String],
         watch: Watcher,
     ) -> Result<BTreeMap<String, Sketch>, Error> {
@@ -52,29 +45,27 @@ impl Learner {
     pub(crate) fn sketch_rest_in_groups(
         &self,
         source: &mut Source,
-        plan: Option<&Sketch>,
+        plan: Option<&Plan>,
         keys: &[String],
         watch: Watcher,
     ) -> Result<BTreeMap<String, Sketch>, Error> {
-        if (self.privacy.is_some() || plan.and_then(Sketch::terms).is_some()) && keys.is_empty() {
-            return Err(Error::Options(
-                "the groups' names would reveal rows, so a private --by needs the public list of --keys".into(),
-            ));
+        if (self.is_private() || plan.is_some_and(|plan| plan.terms.is_some())) && keys.is_empty() {
+            return Err(Misuse::PrivateKeys.into());
         }
+        let by = source.text_columns().first().ok_or(Misuse::NoKeys)?.clone();
         let (plan, held) = self.start(source, plan)?;
-        check_group_count(keys.len(), &plan)?;
+        let empty = Sketch::new(plan.clone())?;
+        check_group_count(keys.len(), &empty)?;
         let (width, template) = (source.columns().len(), Accumulator::new(self, &plan)?);
         let new_group =
             |key: &str| (key.to_owned(), Group { accumulator: template.sibling(), inputs: BTreeSet::new() });
         let mut groups: BTreeMap<String, Group> = keys.iter().map(|key| new_group(key)).collect();
         let mut add = |batch: Batch| {
-            let column =
-                batch.text.first().ok_or_else(|| Error::Options("the source has no text column to group by".into()))?;
             let mut members: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-            column.iter().enumerate().for_each(|(row, key)| members.entry(key).or_default().push(row));
+            batch.text[0].iter().enumerate().for_each(|(row, key)| members.entry(key).or_default().push(row));
             if keys.is_empty() {
                 let unseen: Vec<&str> = members.keys().copied().filter(|&key| !groups.contains_key(key)).collect();
-                check_group_count(groups.len() + unseen.len(), &plan)?;
+                check_group_count(groups.len() + unseen.len(), &empty)?;
                 groups.extend(unseen.into_iter().map(new_group));
             }
             let present: Vec<_> =
@@ -85,12 +76,12 @@ impl Learner {
                 with_values!(batch, values => group.accumulator.add(&gather(values, width, rows), weights.as_deref()))
             })
         };
-        held.into_iter().try_for_each(&mut add)?;
+        held.replay(&mut add)?;
         for_each_batch(source, watch, add)?;
         let finish = |(key, group): (String, Group)| {
             let mut sketch = group.accumulator.finish()?;
             for digest in group.inputs.iter().filter_map(|&input| source.digests().get(input)) {
-                sketch.record(Part::new(digest.rows, digest.hash, Some(&key)));
+                sketch.record(Part::new(digest.rows, digest.hash).in_group(&by, &key, digest.values_hash));
             }
             Ok((key, sketch))
         };

@@ -29,60 +29,71 @@
 //!
 //! | to | use |
 //! |---|---|
+//! | pass a matrix or, with the `ndarray` feature, an array | [`Table`] |
 //! | sketch rows that arrive in batches | [`Learner::stream`] |
 //! | read files | `Learner::fit_source` and its neighbours, with the `files` or `parquet` feature |
 //! | choose k | [`Learner::sweep`] |
+//! | make several models from one search | [`Learner::density`] and [`Learner::reduce`] |
+//! | word an error's remedy | [`Advice`] |
 //! | test for drift | [`compare`] |
 //! | publish a private sketch | [`Privacy`] |
-//! | add a family of components | [`atoms::Atom`] and [`clompr`] |
+//! | add a family of components | [`atoms::Atom`] and [`Learner::decode_atoms`] |
 //!
 //! Work runs on the current rayon pool. Results do not depend on its size.
 
+mod accumulator;
 #[cfg(feature = "files")]
 mod addition;
-mod compare;
-mod decode;
 mod error;
-mod fit;
 #[cfg(feature = "files")]
 mod groups;
 mod learner;
+mod misuse;
+#[cfg(feature = "files")]
+mod notes;
+#[cfg(feature = "files")]
+mod opening;
 mod privacy;
-mod refine;
-mod rows;
-mod score;
 #[cfg(feature = "files")]
 mod source;
+mod steps;
 mod storage;
 mod stream;
-mod sweep;
 
-#[cfg(feature = "files")]
-pub use addition::Addition;
-pub use compare::{ColumnChange, Comparison, compare};
 pub use error::Error;
-pub use fit::{Fit, Note, Report};
-pub use learner::{Algorithm, Learner};
+pub use learner::Learner;
+pub use misuse::Misuse;
 pub use privacy::Privacy;
-pub use rows::Rows;
-pub use score::MeanScore;
-#[cfg(feature = "files")]
-pub use source::{Watcher, for_each_batch};
-pub use storage::{describe, load_model, load_sketch, merge_all, save_sketch, write_file};
+pub use storage::{load_model, load_plan, load_sketch, merge_all, save_plan, save_sketch, write_file};
 pub use stream::Stream;
-pub use sweep::Sweep;
+#[cfg(feature = "files")]
+pub use {
+    addition::Addition,
+    notes::InputNote,
+    sketchmix_io as io,
+    source::{Watcher, for_each_batch},
+};
 
-pub use sketchmix_frequencies::Layout;
-pub use sketchmix_models::{Fitted, Kind, Model, NO_LABEL};
+pub use sketchmix_advice::Advice;
+pub use sketchmix_clompr::Algorithm;
+pub use sketchmix_density::{Density, Refusal};
+pub use sketchmix_frequencies::{Layout, Plan};
+pub use sketchmix_models::{Fitted, Kind, MeanScore, Model, NO_LABEL};
 pub use sketchmix_planner::RadialLaw;
 pub use sketchmix_privacy::{Error as PrivacyError, Guarantee};
-pub use sketchmix_simd::Real;
-pub use sketchmix_sketch::{Error as SketchError, Sketch, Sketcher, Terms};
+pub use sketchmix_query::{ColumnChange, Comparison, compare, describe};
+pub use sketchmix_reduce::{Fit, Note, Report, Sweep};
+pub use sketchmix_rows::{Real, Rows, Table, Values};
+pub use sketchmix_sketch::{Error as SketchError, Sketch, Sketcher};
 pub use sketchmix_store::Repeats;
 
-#[cfg(feature = "files")]
-pub use sketchmix_io as io;
 pub use {
-    nalgebra, sketchmix_atoms as atoms, sketchmix_clompr as clompr, sketchmix_frequencies as frequencies,
-    sketchmix_models as models, sketchmix_planner as planner, sketchmix_store as store,
+    nalgebra, sketchmix_advice as advice, sketchmix_atoms as atoms, sketchmix_clompr as clompr,
+    sketchmix_density as density, sketchmix_frequencies as frequencies, sketchmix_models as models,
+    sketchmix_planner as planner, sketchmix_query as query, sketchmix_reduce as reduce, sketchmix_rows as rows,
+    sketchmix_store as store,
 };
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
+struct Guide;

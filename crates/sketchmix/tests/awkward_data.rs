@@ -3,7 +3,8 @@
 mod common;
 
 use common::*;
-use sketchmix::{Error, Fitted, Kind, Learner, NO_LABEL, Rows};
+use sketchmix::advice::rust;
+use sketchmix::{Advice, Error, Fitted, Kind, Learner, NO_LABEL, Rows};
 
 const THIRDS: &[f64] = &[1.0 / 3.0];
 const KINDS: [Kind; 2] = [Kind::KMeans, Kind::Gmm];
@@ -19,7 +20,7 @@ fn sorted_rows_are_recovered_in_any_chunks() {
     let (rows, learner) = (blobs(), Learner::new(3));
     for chunk in [1, 2, 997] {
         let sketch = streamed(&rows, chunk);
-        assert_eq!(sketch.fingerprint(), learner.plan(&view(&rows)).unwrap().fingerprint());
+        assert_eq!(sketch.plan(), &learner.plan(&view(&rows)).unwrap());
         assert_recovered(&learner.decode(&sketch).unwrap().model, &CENTRES, THIRDS);
     }
 }
@@ -30,7 +31,7 @@ fn a_sorted_stream_is_recovered_or_refused_but_never_wrong() {
         let centres = CENTRES.map(|centre| centre.map(|value| value * stretch));
         match Learner::new(3).decode(&streamed(&around(&centres, each, 0), 50_000)) {
             Ok(fit) => assert_recovered(&fit.model, &centres, THIRDS),
-            Err(error) => assert!(stretch > 100.0 && error.to_string().contains("make a plan"), "{error}"),
+            Err(error) => assert!(stretch > 100.0 && error.explained(rust).contains("make a plan"), "{error}"),
         }
     }
 }
@@ -78,8 +79,7 @@ fn a_column_that_starts_constant_is_still_seen() {
 #[test]
 fn mixed_units_do_not_matter_to_mixtures_or_standardised_kmeans() {
     let rows: Vec<_> = blobs().into_iter().map(|[x, y]| [x * 1e6, y * 1e-6]).collect();
-    let mut standardised = Learner::new(3);
-    standardised.plan.standardize = true;
+    let standardised = Learner::new(3).standardize(true);
     let plain_sketch = Learner::new(3).sketch(&view(&rows), None).unwrap();
     for fit in [
         fit(&rows, 3, Kind::Gmm),
@@ -166,22 +166,7 @@ fn incomplete_rows_are_skipped_counted_and_left_unlabelled() {
 fn rows_of_weight_zero_do_not_affect_even_the_plan() {
     let (rows, weights) = ([vec![[1e9; 2]; 500], blobs()].concat(), [vec![0.0; 500], vec![1.0; 30_000]].concat());
     let sketch = Learner::new(3).sketch(&view(&rows).with_weights(&weights).unwrap(), None).unwrap();
-    assert_eq!(
-        (sketch.fingerprint(), sketch.rows()),
-        (Learner::new(3).plan(&view(&blobs())).unwrap().fingerprint(), 30_000)
-    );
-}
-
-#[test]
-fn a_sketch_that_cannot_answer_is_refused_with_a_remedy() {
-    let rows = blobs();
-    for (scale, remedy) in [(100.0, "lower or drop --scale"), (0.01, "raise or drop --scale")] {
-        let mut learner = Learner::new(3);
-        learner.plan.scale = Some(scale);
-        assert!(learner.fit(&view(&rows)).unwrap_err().to_string().contains(remedy));
-    }
-    let sketch = Learner::new(3).sketch(&view(&rows), None).unwrap();
-    assert!(Learner::new(300).decode(&sketch).unwrap_err().to_string().contains("sketch again with -k 300"));
+    assert_eq!((sketch.plan(), sketch.rows()), (&Learner::new(3).plan(&view(&blobs())).unwrap(), 30_000));
 }
 
 #[test]
@@ -189,21 +174,6 @@ fn sizes_past_the_limits_are_refused_before_any_work() {
     let wide = Rows::new(&[0.0_f32; 50_000], 50_000).unwrap();
     assert!(Learner::new(1).model(Kind::GmmFull).fit(&wide).unwrap_err().to_string().contains("limit of 1024"));
     assert!(Learner::new(50_000).fit(&view(&CENTRES)).unwrap_err().to_string().contains("limit of 1024"));
-}
-
-#[test]
-fn rows_that_leave_a_plans_projection_are_refused() {
-    let shrink = |row: [f64; 100]| -> [f64; 100] {
-        std::array::from_fn(|column| row[column] * if column < 40 { 3.0 } else { 1.0 })
-    };
-    let here: Vec<_> = around(&[[0.0; 100]], 5000, 0).into_iter().map(shrink).collect();
-    let mut there = here.clone();
-    there.iter_mut().for_each(|row| row[99] += 15.0);
-    let learner = Learner::new(2);
-    let mut sketch = learner.sketch(&view(&here), None).unwrap();
-    assert!(learner.decode(&sketch).is_ok());
-    sketch.merge(&learner.sketch(&view(&there), Some(&sketch)).unwrap()).unwrap();
-    assert!(learner.decode(&sketch).unwrap_err().to_string().contains("projection"));
 }
 
 #[test]

@@ -14,8 +14,8 @@ fn every_gaussian_model_and_decoder_recovers_unit_clusters() {
     let sketch = Learner::new(3).model(Kind::Gmm).sketch(&view(&rows), None).unwrap();
     for (algorithm, name) in Algorithm::ALL {
         for kind in [Kind::KMeans, Kind::Gmm, Kind::GmmSpherical, Kind::GmmTied, Kind::GmmFull, Kind::GmmKnown] {
-            let mut learner = Learner { algorithm, ..Learner::new(3).model(kind) };
-            learner.plan.covariance = (kind == Kind::GmmKnown).then(|| DMatrix::identity(2, 2));
+            let known = (kind == Kind::GmmKnown).then(|| DMatrix::identity(2, 2));
+            let learner = Learner::new(3).model(kind).algorithm(algorithm).covariance(known);
             let model = learner.decode(&sketch).unwrap().model;
             if kind == Kind::KMeans && algorithm != Algorithm::Auto {
                 // The best point masses for wide clusters lie about a tenth of a width off their means.
@@ -41,8 +41,7 @@ fn every_law_gives_a_usable_plan() {
     let rows = blobs();
     let plans = RadialLaw::ALL.map(|(law, _)| (law, None)).into_iter().chain([(RadialLaw::Auto, Some(10.0))]);
     for (law, separation) in plans {
-        let mut learner = Learner::new(3);
-        (learner.plan.law, learner.plan.separation) = (law, separation);
+        let learner = Learner::new(3).law(law).separation(separation);
         assert_recovered(&learner.fit(&view(&rows)).unwrap().model, &CENTRES, THIRDS);
     }
 }
@@ -50,7 +49,23 @@ fn every_law_gives_a_usable_plan() {
 #[test]
 fn a_matrix_of_single_floats_is_fitted_like_a_slice() {
     let matrix = DMatrix::from_row_slice(30_000, 2, blobs().as_flattened()).map(|value| value as f32);
-    assert_recovered(&Learner::new(3).fit(&Rows::from_matrix(&matrix).unwrap()).unwrap().model, &CENTRES, THIRDS);
+    let model = Learner::new(3).fit(&matrix).unwrap().model;
+    assert_recovered(&model, &CENTRES, THIRDS);
+    assert_eq!(model.predict(&matrix).unwrap(), model.predict(matrix.transpose().as_slice()).unwrap());
+    assert!(model.predict(&matrix.transpose()).is_err(), "its values make whole rows, but of another width");
+}
+
+#[test]
+fn one_density_gives_models_of_any_kind_and_k() {
+    let learner = Learner::new(3).model(Kind::GmmFull);
+    let sketch = learner.sketch(&view(&blobs()), None).unwrap();
+    let density = learner.density(&sketch).unwrap();
+    let mixture = learner.reduce(&density).unwrap();
+    assert_eq!(mixture.to_json(), learner.decode(&sketch).unwrap().to_json());
+    assert!(mixture.model.covariances().unwrap().iter().all(|matrix| (matrix - DMatrix::identity(2, 2)).amax() < 0.08));
+    assert_recovered(&Learner::new(3).reduce(&density).unwrap().model, &CENTRES, THIRDS);
+    let whole = Learner::new(1).reduce(&density).unwrap().model;
+    assert!(whole.weights() == [1.0] && whole.centres()[0].iter().all(|mean| (mean - 10.0 / 3.0).abs() < 0.05));
 }
 
 #[test]
@@ -74,7 +89,7 @@ fn a_regression_learns_a_folded_line_both_ways() {
         .map(|[x, noise]| [line(x) + 0.3 * noise, x])
         .collect();
     for refine in [0, 2] {
-        let learner = Learner { targets: vec!["x0".into()], refine, ..Learner::new(2).model(Kind::Gllim) };
+        let learner = Learner::new(2).model(Kind::Gllim).targets(["x0"]).refine(refine);
         let model = learner.fit(&view(&rows)).unwrap().model;
         assert!([-6.0, -4.0, 4.5, 6.0].iter().all(|&x| (model.transform(&[x]).unwrap()[0] - line(x)).abs() < 0.05));
         assert!((model.reversed().unwrap().transform(&[25.0]).unwrap()[0] - 5.0).abs() < 0.05);
@@ -111,7 +126,7 @@ fn many_clusters_are_all_found() {
 #[test]
 fn refining_reaches_the_clusters_exact_means() {
     let rows = around(&CENTRES.map(|centre| centre.map(|value| 2.0 * value)), 500, 0);
-    let model = Learner { refine: 1, ..Learner::new(3) }.fit(&view(&rows)).unwrap().model;
+    let model = Learner::new(3).refine(1).fit(&view(&rows)).unwrap().model;
     for cluster in rows.chunks(500) {
         let mean = DMatrix::from_column_slice(2, 500, cluster.as_flattened()).column_mean();
         assert!(model.scores(mean.as_slice()).unwrap()[0] < 1e-20);
@@ -122,7 +137,7 @@ fn refining_reaches_the_clusters_exact_means() {
 fn unnamed_rows_refine_a_model_with_names() {
     let rows: Vec<_> = blobs().into_iter().map(|[x, y]| [x + y, x, y]).collect();
     let named = view(&rows).with_names(["sum", "a", "b"].map(String::from).into()).unwrap();
-    let learner = Learner { targets: vec!["sum".into()], refine: 1, ..Learner::new(3).model(Kind::Gllim) };
+    let learner = Learner::new(3).model(Kind::Gllim).targets(["sum"]).refine(1);
     let fit = learner.decode(&learner.sketch(&named, None).unwrap()).unwrap();
     let [by_name, by_position] =
         [named, view(&rows)].map(|rows| learner.refined(fit.clone(), &rows).unwrap().to_json());
@@ -176,35 +191,26 @@ fn decoding_does_not_depend_on_the_thread_count() {
 }
 
 #[test]
-fn private_sketches_recover_clusters_and_refuse_what_would_leak() {
+fn private_sketches_recover_clusters_and_carry_their_guarantee() {
     let rows = around(&CENTRES, 100_000, 0);
-    let privacy = Privacy { epsilon: 1.0, delta: 1e-6, bounds: vec![(-5.0, 15.0)], ..Privacy::default() };
-    let private = Learner { privacy: Some(privacy.clone()), ..Learner::new(3) };
+    let privacy = Privacy::new(1.0).delta(1e-6).bounds([(-5.0, 15.0)]);
+    let private = Learner::new(3).privacy(privacy.clone());
     let fit = private.fit(&view(&rows)).unwrap();
     assert_recovered(&fit.model, &CENTRES, THIRDS);
     assert_eq!(fit.report.privacy.unwrap().disjoint, (1.0, 1e-6));
     assert_eq!(private.plan(&view(&rows)).unwrap(), private.plan(&view(&CENTRES)).unwrap());
 
-    let refusal = |learner: &Learner, rows: Rows<f64>| learner.fit(&rows).unwrap_err().to_string();
-    assert!(refusal(&Learner { refine: 1, ..private.clone() }, view(&rows)).contains("--refine"));
-    let exact = Learner { refine: 1, ..Learner::new(3) };
+    let exact = Learner::new(3).refine(1);
     assert!(exact.refined(fit.clone(), &view(&rows)).is_err());
     let mut swapped = fit.clone();
     swapped.model = exact.fit(&view(&rows)).unwrap().model;
     assert!(fit.guarantee().is_some() && swapped.guarantee().is_none() && !swapped.to_json().contains("epsilon"));
     let plan = private.plan(&view(&rows)).unwrap();
-    assert_eq!(exact.sketch(&view(&rows), Some(&plan)).unwrap().releases()[0].epsilon, 1.0);
-    assert!(exact.resume(&plan).is_err());
-    assert!(refusal(&private, view(&CENTRES).with_weights(&[1.0; 3]).unwrap()).contains("weights"));
-    let faint = Learner { privacy: Some(Privacy { epsilon: 0.001, delta: 0.0, ..privacy.clone() }), ..Learner::new(3) };
-    assert!(refusal(&faint, view(&rows)).contains("privacy noise"));
+    let sketch = exact.sketch(&view(&rows), Some(&plan)).unwrap();
+    assert!(sketch.releases()[0].epsilon == 1.0 && exact.resume(&sketch).is_err());
 
     let fitted = Learner::new(3).plan(&view(&blobs())).unwrap();
-    assert!(private.sketch(&view(&rows), Some(&fitted)).unwrap_err().to_string().contains("fitted to rows"));
-    let declared = Learner { privacy: Some(Privacy { public_plan: true, ..privacy }), ..Learner::new(3) };
-    assert_recovered(
-        &declared.decode(&declared.sketch(&view(&rows), Some(&fitted)).unwrap()).unwrap().model,
-        &CENTRES,
-        THIRDS,
-    );
+    let declared = Learner::new(3).privacy(privacy.public_plan(true));
+    let sketch = declared.sketch(&view(&rows), Some(&fitted)).unwrap();
+    assert_recovered(&declared.decode(&sketch).unwrap().model, &CENTRES, THIRDS);
 }

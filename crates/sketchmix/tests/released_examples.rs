@@ -187,3 +187,15 @@ fn facade_in_steps() -> Result<(), sketchmix::Error> {
     assert!(fit.report.explained > 0.99);
     Ok(())
 }
+
+#[test]
+fn a_sketch_lends_its_plan() -> Result<(), sketchmix::Error> {
+    use sketchmix::frequencies::{Frequencies, Law, Layout, Plan};
+    use sketchmix::{Learner, Rows, Sketch};
+
+    let frequencies = Frequencies::draw(Law::AdaptedRadius, Layout::Dense, 2, 300, 0);
+    let plan = Sketch::new(Plan::new(vec!["x".into(), "y".into()], frequencies))?;
+    let sketch = Learner::new(2).sketch(&Rows::new(&[0.0, 0.0], 2)?, Some(&plan))?;
+    assert!(sketch.values().iter().all(|value| (value.re - 1.0).abs() < 1e-6));
+    Ok(())
+}

@@ -241,3 +241,64 @@ fn a_folder_is_a_sketch_everywhere() {
     assert_eq!(desk.json("compare days far --json")["differs"], true);
     assert_blobs(&desk.json("fit blobs.csv --plan days -k 3 -o -"));
 }
+
+#[test]
+fn an_append_must_weigh_and_group_rows_as_the_sketch_does() {
+    let desk = Desk::new();
+    let keyed = |shift: f64| {
+        lines("site,day,x,y,w", &blobs(1000), |row, x, y| format!("s{},d{},{},{y},2", row % 2, row % 3, x + shift))
+    };
+    desk.write("first.csv", keyed(0.0));
+    desk.write("second.csv", keyed(1.0));
+    desk.run("sketch first.csv -k 3 --weight w -o weighted");
+    desk.fails("sketch second.csv --append -o weighted", 2, &["have weights", "--weight"]);
+    desk.run("sketch second.csv --append --weight w -o weighted");
+    assert_eq!(desk.json("info weighted --json")["weight"], 12_000.0);
+
+    desk.run("sketch first.csv -k 3 --by site -o groups");
+    desk.fails("sketch first.csv --append --by day -o groups", 1, &["count twice", "--allow-repeats"]);
+    desk.fails("sketch second.csv -k 3 -o groups/s0.sketch", 1, &["would be lost"]);
+    assert_eq!(desk.json("info groups --json")["rows"], 3000);
+}
+
+#[test]
+fn jobs_that_start_one_sketch_at_once_all_add_to_it() {
+    let desk = Desk::new();
+    let start = |job: u8| {
+        desk.write(
+            &format!("{job}.csv"),
+            lines("x,y", &blobs(10_000), |_, x, y| format!("{},{y}", x + f64::from(job))),
+        );
+        desk.command(&format!("sketch {job}.csv -k 3 --append -o all"))
+    };
+    let jobs = [0, 1, 2].map(start).map(|mut job| job.stderr(Stdio::null()).spawn().unwrap());
+    assert!(jobs.map(|mut job| job.wait().unwrap().success()) == [true; 3]);
+    assert_eq!(desk.json("info all --json")["rows"], 90_000);
+}
+
+#[test]
+fn inputs_that_do_not_suit_the_job_name_the_flag_to_change() {
+    let desk = Desk::new();
+    desk.write("many.csv", lines("id,x,y", &blobs(7000), |row, x, y| format!("r{row},{x},{y}")));
+    desk.run("sketch blobs.csv -k 3 -o a");
+    desk.fails("sketch blobs.csv --plan a --columns x -o out", 2, &["differ", "--columns"]);
+    desk.fails("fit blobs.csv -k 3 --plan a --standardize -o out", 2, &["belongs to the plan", "--standardize"]);
+    desk.fails("sketch many.csv -k 3 --by id -o out", 2, &["limit of 20000"]);
+    desk.fails("fit - -k 3 --refine 1 -o out < blobs.csv", 2, &["pipe", "--refine"]);
+    desk.fails("predict a blobs.csv -o out", 2, &["not a model"]);
+    desk.fails("plan blobs.csv -k 3 --bounds 0:9 -o out", 2, &["private row", "--header"]);
+    desk.fails("sketch many.csv -k 3 --bounds 0:9 --epsilon 1 -o out", 2, &["--columns, leaving out id"]);
+    desk.fails("sketch many.csv -k 3 --bounds 0:9 --epsilon 1 --by id -o out", 2, &["--keys"]);
+}
+
+#[test]
+fn each_note_on_an_input_is_shown() {
+    let desk = Desk::new();
+    let notes = |line: &str| desk.outcome(line).2;
+    desk.write("latin.csv", b"site,caf\xe9\na,1\nb,2\n");
+    let on_latin = notes("sketch latin.csv -k 1 -o latin");
+    assert!(on_latin.contains("a row index: site") && on_latin.contains("not valid UTF-8"), "{on_latin}");
+    assert!(notes("sketch blobs.csv -k 3 --bounds 0:9 --epsilon 1 -o private").contains("matched by position"));
+    assert_eq!(notes("sketch blobs.csv -k 3 -o a"), "");
+    assert!(notes("sketch blobs.csv --append -o a").contains("blobs.csv is already in the sketch"));
+}

@@ -7,15 +7,15 @@ use arrow_array::types::{Float32Type, Float64Type};
 use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, PrimitiveArray};
 use arrow_cast::cast;
 use arrow_cast::display::{ArrayFormatter, FormatOptions};
-use arrow_schema::DataType;
+use arrow_schema::{ArrowError, DataType};
 use rayon::prelude::*;
 
-use super::Slab;
 use super::fields::{Origin, first_filled_row, holds_numbers, value_type};
 use super::lists::{item_type, list_items, list_lengths};
+use super::records::Slab;
 use crate::columns::{Kind, Projection, Schema};
 use crate::table::{Chunk, Tally};
-use crate::{Batch, Place, Problem, Values};
+use crate::{Batch, CellFault, ColumnFault, Place, Problem, Values};
 
 /// The cells that one task transposes, few enough to stay in cache.
 const TILE_CELLS: usize = 8192;
@@ -63,11 +63,7 @@ impl Converter {
         for &column in values.iter().chain(weight) {
             if !(cell_type(column).is_numeric() || matches!(cell_type(column), Boolean | Null)) {
                 let name = &schema.columns[column].name;
-                return Err(Problem::Columns(format!(
-                    "column {name:?} is of type {}, not numbers or lists of one length; \
-                     convert it, or leave it out with --columns",
-                    cell_type(column)
-                )));
+                return Err(ColumnFault::Type { name: name.clone(), found: cell_type(column).to_string() }.into());
             }
         }
         let could_be_lost = |&column: &usize| schema.columns[column].kind != Kind::Text && holds_numbers(field(column));
@@ -201,11 +197,7 @@ impl Flat {
             return Err(Problem::Cell {
                 place: Place::Row(first_row + row as u64 + 1),
                 column: part.name.clone(),
-                reason: format!(
-                    "the list has {} numbers where others have {length}; correct it, \
-                     or leave the column out with --columns",
-                    lengths[row]
-                ),
+                fault: CellFault::ListLength { found: lengths[row], expected: length },
             });
         }
         let (items, lists) = list_items(array)?;
@@ -230,7 +222,7 @@ impl Flat {
     }
 
     fn text(&self, rows: usize, element: usize) -> Result<Vec<String>, Problem> {
-        let unprintable = |error| Problem::Columns(format!("a column cannot be passed through as text ({error})"));
+        let unprintable = |error: ArrowError| Problem::from(ColumnFault::Unprintable(error.to_string()));
         // Named zones need a time zone database, so instants are written in UTC.
         let cells = match value_type(self.cells.data_type()) {
             DataType::Timestamp(unit, Some(_)) => {

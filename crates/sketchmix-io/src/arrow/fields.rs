@@ -7,8 +7,8 @@ use arrow_array::types::{Float32Type, Float64Type};
 use arrow_array::{Array, ArrayRef};
 use arrow_schema::{DataType, Field};
 
-use super::Slab;
 use super::lists::{item_type, list_lengths};
+use super::records::Slab;
 use crate::Problem;
 use crate::columns::{Column, Kind, Schema, check_width};
 

@@ -1,50 +1,21 @@
 //! The Arrow IPC file format (Feather), whose footer lets a reader seek to any record batch.
 
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;
-use arrow_buffer::{Buffer, MutableBuffer};
 use arrow_ipc::reader::{FileDecoder, read_footer_length};
 use arrow_ipc::{Block, MetadataVersion};
 use arrow_schema::SchemaRef;
 
 use super::ipc_slice::read_slice;
-use super::{Records, Slab, Slabs};
-use crate::Problem;
-use crate::input::Seekable;
+use super::random_access::RandomAccess;
+use super::records::{Records, Slab, Slabs};
+use crate::bytes::Seekable;
+use crate::{FormatFault, Problem};
 
-/// A file read in ranges, which are checked against its size before anything is allocated.
-pub(super) struct RandomAccess {
-    file: File,
-    size: u64,
-}
-
-impl RandomAccess {
-    fn open(file: &Seekable) -> Result<Self, Problem> {
-        Ok(Self { file: File::open(&file.path)?, size: file.size })
-    }
-
-    pub fn read(&mut self, offset: i64, length: i64) -> Result<Buffer, Problem> {
-        if offset < 0 || length < 0 || offset as u64 + length as u64 > self.size {
-            return Err(Problem::damaged("it points outside the file"));
-        }
-        let mut buffer = MutableBuffer::from_len_zeroed(length as usize);
-        self.file.seek(SeekFrom::Start(offset as u64))?;
-        self.file.read_exact(buffer.as_slice_mut())?;
-        Ok(buffer.into())
-    }
-
-    fn read_block(&mut self, block: &Block) -> Result<Buffer, Problem> {
-        self.read(block.offset(), block.bodyLength().saturating_add(block.metaDataLength().into()))
-    }
-
-    fn read_metadata(&mut self, block: &Block) -> Result<Buffer, Problem> {
-        self.read(block.offset(), block.metaDataLength().into())
-    }
-}
+/// The end-of-stream marker and its alignment lie between the last batch and the footer.
+const MOST_PADDING: i64 = 128;
 
 fn batch_header(metadata: &[u8]) -> Result<arrow_ipc::RecordBatch<'_>, Problem> {
     // The message follows its length and, in all but the oldest files, a continuation marker.
@@ -55,7 +26,7 @@ fn batch_header(metadata: &[u8]) -> Result<arrow_ipc::RecordBatch<'_>, Problem> 
 
 pub(super) fn check_byte_order(schema: arrow_ipc::Schema) -> Result<(), Problem> {
     if !schema.endianness().equals_to_target_endianness() {
-        return Err(Problem::Format("the file has another machine's byte order; export it as Parquet".into()));
+        return Err(FormatFault::ByteOrder.into());
     }
     Ok(())
 }
@@ -81,6 +52,15 @@ impl IpcFile {
         let footer = arrow_ipc::root_as_footer(&footer).map_err(Problem::damaged)?;
         let schema = footer.schema().ok_or_else(|| Problem::damaged("the schema is missing"))?;
         check_byte_order(schema)?;
+
+        // The footer of files laid end to end is the last one's, and points into the first.
+        let blocks = footer.recordBatches().into_iter().chain(footer.dictionaries()).flatten();
+        let end = |block: &Block| {
+            block.offset().saturating_add(block.metaDataLength().into()).saturating_add(block.bodyLength())
+        };
+        if blocks.map(end).max().is_some_and(|end| end.saturating_add(MOST_PADDING) < footer_end - footer_length) {
+            return Err(FormatFault::TrailingBytes("Arrow file").into());
+        }
 
         let mut batches = Vec::new();
         let mut start = 0_u64;

@@ -9,8 +9,8 @@ use arrow_buffer::Buffer;
 use arrow_data::ArrayData;
 use arrow_schema::{DataType, Schema};
 
-use super::Slab;
-use super::ipc::RandomAccess;
+use super::random_access::RandomAccess;
+use super::records::Slab;
 use crate::Problem;
 
 /// A position in a record batch's flat lists of field nodes and buffers.

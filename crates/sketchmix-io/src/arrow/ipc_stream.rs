@@ -7,8 +7,8 @@ use arrow_ipc::reader::StreamReader;
 use arrow_schema::{ArrowError, SchemaRef};
 
 use super::ipc::check_byte_order;
-use crate::Problem;
-use crate::input::Bytes;
+use crate::bytes::Bytes;
+use crate::{FormatFault, Problem};
 
 const CONTINUATION: [u8; 4] = [0xff; 4];
 
@@ -38,11 +38,7 @@ impl IpcStreams {
             }
             // Polars writes the first message without its length, so only the footer can be used.
             if word != [0; 8] {
-                return Err(Problem::Format(
-                    "this Arrow file cannot be read from a pipe or an archive; \
-                     give the file itself, or write the IPC stream format"
-                        .into(),
-                ));
+                return Err(FormatFault::NeedsSeeking("an Arrow file as Polars writes it").into());
             }
         }
     }
@@ -60,12 +56,12 @@ impl IpcStreams {
             let stated = footer.last_chunk().map(|trailer| arrow_ipc::reader::read_footer_length(*trailer));
             return match stated.transpose()? {
                 Some(length) if length + 10 == footer.len() => Ok(false),
-                _ => Err(Problem::Format("more bytes follow the Arrow file; give each file as an input".into())),
+                _ => Err(FormatFault::TrailingBytes("Arrow file").into()),
             };
         }
         self.reader = start(std::mem::replace(bytes, BufReader::new(Box::new(std::io::empty()))))?;
         if self.schema().fields() != schema.fields() {
-            return Err(Problem::Format("a further Arrow stream has other columns; give each as an input".into()));
+            return Err(FormatFault::OtherSchema.into());
         }
         Ok(true)
     }

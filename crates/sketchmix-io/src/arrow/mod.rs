@@ -8,59 +8,26 @@ mod ipc_stream;
 mod lists;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod random_access;
+mod records;
 mod stream;
 
 use std::ops::Range;
 
-use arrow_array::{ArrayRef, RecordBatchReader};
-use arrow_schema::{ArrowError, SchemaRef};
+use arrow_array::RecordBatchReader;
 
 use self::convert::Converter;
 use self::fields::{Origin, describe, holds_numbers};
 use self::ipc_stream::IpcStreams;
+use self::records::{Records, Slabs};
 use self::stream::Stream;
 use crate::batch::batch_rows;
+use crate::bytes::{Bytes, Seekable};
 use crate::columns::{Projection, Schema, check_width};
 use crate::error::contain_panic;
-use crate::input::{Bytes, Seekable};
-use crate::sample::Spread;
+use crate::spread::Spread;
 use crate::table::{Chunk, Table};
 use crate::{Batch, Place, Problem, ReadOptions};
-
-/// Consecutive rows: one array, of the same length, for each field asked for.
-type Slab = Vec<ArrayRef>;
-type Slabs = Box<dyn Iterator<Item = Result<Slab, Problem>> + Send>;
-
-/// The rows of a file that are previewed for list lengths and empty columns.
-const PREVIEW_ROWS: u64 = 1024;
-
-/// A container of record batches. Fields are always asked for in ascending order.
-trait Records: Send {
-    fn schema(&self) -> SchemaRef;
-
-    /// The number of rows, if the container can seek.
-    fn rows(&self) -> Option<u64>;
-
-    /// Slabs of at most `slab_rows`. `ranges` ascend; a stream ignores them and is read only once.
-    fn read(&mut self, fields: &[usize], ranges: Vec<Range<u64>>, slab_rows: usize) -> Result<Slabs, Problem>;
-
-    /// The first rows, which `read` delivers again.
-    fn preview(&mut self, fields: &[usize]) -> Result<Vec<Slab>, Problem> {
-        let first = 0..self.rows().unwrap_or(0).min(PREVIEW_ROWS);
-        self.read(fields, vec![first], PREVIEW_ROWS as usize)?.collect()
-    }
-}
-
-impl From<ArrowError> for Problem {
-    fn from(error: ArrowError) -> Self {
-        match error {
-            // These come from the producer of in-memory batches, not from bad bytes.
-            ArrowError::ExternalError(cause) => Self::Format(cause.to_string()),
-            ArrowError::CDataInterface(_) => Self::Format(error.to_string()),
-            _ => Self::damaged(error),
-        }
-    }
-}
 
 type Opened = Result<Box<dyn Table>, Problem>;
 

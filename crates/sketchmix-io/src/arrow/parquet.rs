@@ -14,9 +14,9 @@ use parquet::basic::Type;
 use parquet::file::metadata::{FileMetaData, ParquetMetaData, ParquetMetaDataReader};
 use rayon::prelude::*;
 
-use super::{Records, Slab, Slabs};
+use super::records::{Records, Slab, Slabs};
 use crate::Problem;
-use crate::input::Seekable;
+use crate::bytes::Seekable;
 
 /// Each reader holds the file open, because cloned handles would share one position.
 const MAX_READERS: usize = 16;

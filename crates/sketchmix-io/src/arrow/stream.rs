@@ -5,7 +5,7 @@ use std::ops::Range;
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::SchemaRef;
 
-use super::{Records, Slab, Slabs};
+use super::records::{Records, Slab, Slabs};
 use crate::Problem;
 use crate::batch::batch_rows;
 

@@ -1,5 +1,7 @@
 //! What one cell of text means.
 
+use crate::CellFault;
+
 /// Compared ignoring case. `nan` and `inf` need no entry, since they parse as numbers.
 const MISSING: [&str; 9] = ["", "na", "n/a", "#n/a", "#na", "<na>", "null", "none", "\\n"];
 const THOUSANDS: [char; 7] = [',', '.', ' ', '\'', '’', '\u{a0}', '\u{202f}'];
@@ -60,33 +62,27 @@ impl Notation {
         }
     }
 
-    /// Why `value` refused the cell, and what to do about it.
-    pub fn refusal(&self, cell: &[u8]) -> String {
-        let is_number = |text: String| parse_either(text.as_bytes()).is_some();
+    /// Why `value` refused the cell.
+    pub fn refusal(&self, cell: &[u8]) -> CellFault {
+        let (text, is_number) = (shown(cell), |text: String| parse_either(text.as_bytes()).is_some());
         let grouping = THOUSANDS.into_iter().find(|&mark| without_thousands(cell, mark).is_some_and(is_number));
-        let reason = if could_be_thousands(cell) && self.decimal == Decimal::Unsettled {
-            "could have a decimal mark or a thousands separator; pass --decimal-comma, --decimal-point or --thousands"
+        if could_be_thousands(cell) && self.decimal == Decimal::Unsettled {
+            CellFault::AmbiguousMark(text)
         } else if let Some(mark) = grouping {
-            let mark = if mark == '\'' { format!("\"{mark}\"") } else { format!("'{mark}'") };
-            &format!("seems to have a thousands separator; if so, pass --thousands {mark}")
+            CellFault::Thousands { text, mark }
         } else if parse_either(cell).is_some() {
-            "does not have the decimal mark in use; pass --decimal-comma or --decimal-point, \
-             and use one mark throughout"
+            CellFault::OtherDecimalMark(text)
         } else if is_formatted_number(cell) {
-            "has a thousands separator, a symbol or a unit; save plain numbers, \
-             or leave the column out with --columns"
+            CellFault::Formatted(text)
         } else {
-            let marker = String::from_utf8_lossy(cell);
-            let marker = if marker.len() <= 20 && !marker.contains(['\'', '\n', '\r']) { &marker } else { "TEXT" };
-            &format!("is not a number; correct it, pass --missing '{marker}', or leave the column out with --columns")
-        };
-        format!("{} {reason}", quoted(cell))
+            CellFault::NotANumber(text)
+        }
     }
 }
 
 /// The start of a cell, for a message.
-pub(super) fn quoted(cell: &[u8]) -> String {
-    format!("{:?}", String::from_utf8_lossy(cell).chars().take(40).collect::<String>())
+pub(super) fn shown(cell: &[u8]) -> String {
+    String::from_utf8_lossy(cell).chars().take(40).collect()
 }
 
 /// Removes padding, and the quotes that padding hid from the tokenizer.

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::cell::{Content, quoted};
-use super::sniff::{Line, find_kinds};
-use crate::Problem;
+use super::cell::{Content, shown};
+use super::line::{Line, find_kinds};
 use crate::columns::Kind;
+use crate::{LineFault, Problem};
 
 pub(super) struct Heading {
     pub names: Option<Vec<String>>,
@@ -33,16 +33,12 @@ impl Line {
         str::from_utf8(self.cells.get(column)?).ok()?.parse().ok()
     }
 
-    fn refuse(&self, reason: String) -> Problem {
-        Problem::Line { line: self.number, reason }
+    fn refuse(&self, fault: LineFault) -> Problem {
+        Problem::Line { line: self.number, fault }
     }
 
     fn ambiguous(&self) -> Problem {
-        let start: Vec<_> = self.cells.iter().take(4).map(quoted).collect();
-        self.refuse(format!(
-            "the line starting {} could be column names or a row; pass --header or --no-header",
-            start.join(", ")
-        ))
+        self.refuse(LineFault::HeaderOrRow(self.cells.iter().take(4).map(shown).collect()))
     }
 
     /// The number of empty cells that it starts with, which in a header lie over a row index.
@@ -144,29 +140,29 @@ pub(super) fn find_heading(
             && (has_row_names(&lines[first..])
                 || (above.starts_quoted || delimiter == b'\t' && width > 2) && is_index(&lines[first..], 1))
         {
-            // R's write.table gives its row names no header cell.
-            return named([String::new()].into_iter().chain(above.names()).collect(), first);
+            return named(over_row_names(above), first);
         }
     }
     let Some(at) = (first..lines.len()).find(|&at| lines[at].filled_width() > 0) else {
         return unnamed;
     };
     let (line, below) = (&lines[at], &lines[at + 1..]);
+    if line.starts_quoted && line.cells.len() + 1 == width && !below.is_empty() && is_index(below, 1) {
+        return named(over_row_names(line), at + 1);
+    }
     let numbered = is_numbered_header(line, below);
     let labelled = is_header_over_index(line, below);
     if header == Some(true) || numbered == Some(true) || labelled == Some(true) {
         return Ok(Heading { names: Some(line.names()), is_unnamed: numbered != Some(false), first_row: at + 1 });
     }
     let could_be_names = shape.could_be_header(line) && !shape.is_row_with_markers(line);
-    if numbered.is_none() || labelled.is_none() || could_be_names || is_run_of_years(line, below, &shape) {
+    if numbered.is_none() || labelled.is_none() || could_be_names || is_run_of_labels(line, below, &shape) {
         return Err(line.ambiguous());
     }
     match lines[..first].last() {
-        Some(above) if !above.is_comment() && above.number + 1 == line.number => Err(above.refuse(format!(
-            "the rows have {width} cells but this line has {}; pass --no-header if it is a title, \
-             or --delimiter and --decimal-comma if the rows are split wrongly",
-            above.filled_width()
-        ))),
+        Some(above) if !above.is_comment() && above.number + 1 == line.number => {
+            Err(above.refuse(LineFault::HeaderWidth { expected: width, found: above.filled_width() }))
+        }
         _ => unnamed,
     }
 }
@@ -184,6 +180,11 @@ fn find_worded_header(lines: &[Line], shape: &Shape) -> Option<usize> {
     let last = lines[..first_clean].iter().rposition(is_worded)?;
     let is_adjacent = |&at: &usize| lines[at].number + 1 == lines[at + 1].number && shape.could_be_header(&lines[at]);
     (0..last).rev().take_while(is_adjacent).filter(|&at| is_worded(&lines[at])).last().or(Some(last))
+}
+
+/// R's write.table gives its row names no header cell.
+fn over_row_names(header: &Line) -> Vec<String> {
+    [String::new()].into_iter().chain(header.names()).collect()
 }
 
 /// Whether the first column counts the rows from 1, or labels them with words.
@@ -236,11 +237,14 @@ fn is_index(rows: &[Line], levels: usize) -> bool {
     })
 }
 
-/// Whether the line is like `country,2019,2020` above a row that is not.
-fn is_run_of_years(line: &Line, below: &[Line], shape: &Shape) -> bool {
-    let years = |line: &Line| -> Option<Vec<i64>> {
-        shape.numeric.iter().map(|&column| line.integer(column).filter(|year| (1800..2200).contains(year))).collect()
-    };
-    years(line).is_some_and(|years| years.len() > 1 && years.is_sorted_by(|a, b| a < b))
-        && below.first().is_some_and(|row| years(row).is_none())
+/// Whether the line is like `country,2019,2020` or `400,410,420`, above rows that are not.
+fn is_run_of_labels(line: &Line, below: &[Line], shape: &Shape) -> bool {
+    // So many rows without a whole number are no accident.
+    const TELLING_ROWS: usize = 20;
+    let integers = |line: &Line| shape.numeric.iter().map(|&column| line.integer(column)).collect::<Option<Vec<_>>>();
+    let are_years =
+        |line: &Line| integers(line).is_some_and(|labels| labels.iter().all(|year| (1800..2200).contains(year)));
+    let rises = integers(line).is_some_and(|labels| labels.len() > 1 && labels.is_sorted_by(|a, b| a < b));
+    let stands_out = below.len() >= TELLING_ROWS && shape.numeric.iter().all(|&column| is_rarely_whole(below, column));
+    rises && (stands_out || are_years(line) && below.first().is_some_and(|row| !are_years(row)))
 }

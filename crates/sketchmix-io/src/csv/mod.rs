@@ -4,6 +4,8 @@ mod cell;
 mod dialect;
 mod footer;
 mod header;
+mod layout;
+mod line;
 mod quotes;
 mod rows;
 mod sniff;
@@ -17,14 +19,16 @@ use memchr::{memchr_iter, memrchr};
 use rayon::prelude::*;
 
 use self::footer::find_total;
+use self::layout::Layout;
 use self::rows::Parser;
-use self::sniff::{Layout, sniff};
+use self::sniff::sniff;
 use crate::batch::batch_rows;
+use crate::bytes::{Bytes, Seekable};
 use crate::columns::{Kind, Projection, Schema, check_width};
-use crate::input::{Bytes, Seekable};
-use crate::sample::Spread;
+use crate::error::MAX_RECORD_BYTES;
+use crate::spread::Spread;
 use crate::table::{Chunk, Table};
-use crate::{Batch, Place, Problem, ReadOptions};
+use crate::{Batch, LineFault, Place, Problem, ReadOptions};
 
 /// The text that the layout is read from, unless its lines are very long.
 const HEAD_BYTES: usize = 128 << 10;
@@ -32,7 +36,6 @@ const HEAD_LINES: usize = 8;
 /// The text in one parallel task.
 const PIECE_BYTES: usize = 128 << 10;
 const MAX_BLOCK_BYTES: usize = 6 << 20;
-const MAX_RECORD_BYTES: usize = 16 << 20;
 
 pub(crate) struct CsvTable {
     layout: Layout,
@@ -87,10 +90,7 @@ impl Text {
 }
 
 fn endless_record(line: u64) -> Problem {
-    let limit = MAX_RECORD_BYTES >> 20;
-    let reason =
-        format!("a quote is never closed, or the row is over {limit} MB; correct the line, or pass --no-quotes");
-    Problem::Line { line, reason }
+    Problem::Line { line, fault: LineFault::UnclosedQuote }
 }
 
 fn end_last_line(text: &mut Vec<u8>, newline: u8) {
@@ -211,18 +211,14 @@ impl CsvTable {
             .collect();
         let mut parts = Vec::with_capacity(pieces.len());
         for (piece, (lines, outcome)) in pieces.iter().zip(outcomes) {
-            parts.push(outcome.map_err(|fault| {
-                let line = self.line_at(piece.start + fault.offset);
-                fault.on_line(line)
-            })?);
+            parts.push(outcome.map_err(|(offset, fault)| fault.on_line(self.line_at(piece.start + offset)))?);
             self.parsed = piece.end;
             self.parsed_lines += lines;
         }
         if self.text.is_finished
             && let Some(offset) = self.total_offset(buffer, projection)
         {
-            let reason = "the last row seems to be a total; delete it, or keep it by naming --columns";
-            return Err(Problem::Line { line: self.line_at(offset), reason: reason.into() });
+            return Err(Problem::Line { line: self.line_at(offset), fault: LineFault::Total });
         }
         Ok(Chunk::concat(parts))
     }
@@ -266,7 +262,7 @@ impl Table for CsvTable {
         };
         let (dialect, parser) = (self.layout.dialect, Parser::new(&self.layout, projection));
         let mut reader = BufReader::new(File::open(&file.path)?);
-        let unparsed = || Problem::Format("a sampled run does not parse".into());
+        let unparsed = || Problem::damaged("a sampled run does not parse");
         let (mut runs, mut text) = (Vec::new(), Vec::new());
         for range in spread.ranges(file.size.saturating_sub(*start)) {
             let mut at = range.start.saturating_sub(1);

@@ -4,28 +4,23 @@ use csv::ByteRecord;
 
 use super::cell::Content;
 use super::dialect::{Dialect, Extent, is_line_end};
-use super::sniff::Layout;
+use super::layout::Layout;
+use crate::LineFault;
 use crate::columns::Kind;
 
 /// What is wrong with the quotes of the record at `extent`, if anything.
-pub(super) fn quote_fault(layout: &Layout, text: &[u8], extent: Extent) -> Option<String> {
+pub(super) fn quote_fault(layout: &Layout, text: &[u8], extent: Extent) -> Option<LineFault> {
     if !extent.spans_lines {
         return None;
     }
     let record = text[extent.start..extent.end].trim_ascii_end();
     let later = layout.dialect.count_lines(record);
-    let remedy = "correct the line, or pass --no-quotes if quotes are ordinary text";
     if extent.is_ill_closed {
-        return Some(format!("a quote opens here, and the next one, {later} lines on, does not end a cell; {remedy}"));
+        return Some(LineFault::StrayQuote { lines: later });
     }
     let lines = || record.split(|&byte| is_line_end(byte)).filter(|line| !line.is_empty());
     let mostly_rows = || 2 * lines().filter(|line| is_row(layout, line)).count() > lines().count();
-    (layout.dialect.quotes.is_none() && mostly_rows()).then(|| {
-        format!(
-            "a quote opens here and closes {later} lines on, but those lines look like rows; {remedy}, \
-             or --quotes if they are one cell"
-        )
-    })
+    (layout.dialect.quotes.is_none() && mostly_rows()).then_some(LineFault::QuotedRows { lines: later })
 }
 
 /// Whether a line by itself has the table's width, and numbers where the table has them.

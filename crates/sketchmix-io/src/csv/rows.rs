@@ -2,12 +2,12 @@
 
 use csv::ByteRecord;
 
-use super::cell::{Content, Decimal, boolean, quoted, trim};
+use super::cell::{Content, Decimal, boolean, shown, trim};
+use super::layout::Layout;
 use super::quotes::quote_fault;
-use super::sniff::Layout;
 use crate::columns::{Kind, Projection};
 use crate::table::{Chunk, Tally};
-use crate::{Batch, Place, Problem, Values};
+use crate::{Batch, CellFault, LineFault, Place, Problem, Values};
 
 /// Where one column's cells go.
 #[derive(Clone, Default)]
@@ -21,18 +21,18 @@ struct Role {
     tally: Option<usize>,
 }
 
-/// What is wrong with the record at `offset`.
-pub(super) struct Fault {
-    pub offset: usize,
-    column: Option<String>,
-    reason: String,
+/// What is wrong with a record.
+#[derive(Debug, PartialEq)]
+pub(super) enum Fault {
+    Line(LineFault),
+    Cell { column: String, fault: CellFault },
 }
 
 impl Fault {
     pub fn on_line(self, line: u64) -> Problem {
-        match self.column {
-            Some(column) => Problem::Cell { place: Place::Line(line), column, reason: self.reason },
-            None => Problem::Line { line, reason: self.reason },
+        match self {
+            Self::Cell { column, fault } => Problem::Cell { place: Place::Line(line), column, fault },
+            Self::Line(fault) => Problem::Line { line, fault },
         }
     }
 }
@@ -73,8 +73,8 @@ impl<'a> Parser<'a> {
         Self { layout, projection, roles }
     }
 
-    /// Parses whole records. `lines` only sizes the output.
-    pub fn parse(&self, text: &[u8], lines: usize) -> Result<Chunk, Fault> {
+    /// Parses whole records. `lines` only sizes the output. A fault comes with the offset of its record.
+    pub fn parse(&self, text: &[u8], lines: usize) -> Result<Chunk, (usize, Fault)> {
         let width = self.projection.values.len();
         let mut rows = self.no_rows((lines * width).min(text.len()));
         let plain_end = self.parse_plain(text, &mut rows);
@@ -82,8 +82,7 @@ impl<'a> Parser<'a> {
             rows.values.truncate(rows.count * width);
             rows.weights.truncate(rows.count);
             rows.text.iter_mut().for_each(|column| column.truncate(rows.count));
-            self.parse_general(&text[plain_end..], &mut rows)
-                .map_err(|fault| Fault { offset: plain_end + fault.offset, ..fault })?;
+            self.parse_general(&text[plain_end..], &mut rows).map_err(|(offset, fault)| (plain_end + offset, fault))?;
         }
         Ok(self.chunk(rows))
     }
@@ -156,34 +155,26 @@ impl<'a> Parser<'a> {
         dialect.after_line_end(rest)
     }
 
-    fn parse_general(&self, text: &[u8], rows: &mut Rows) -> Result<(), Fault> {
+    fn parse_general(&self, text: &[u8], rows: &mut Rows) -> Result<(), (usize, Fault)> {
         let mut records = self.layout.dialect.records(text);
         let mut cells = ByteRecord::new();
         while let Some(extent) = records.read(&mut cells) {
             let offset = extent.start;
-            if let Some(reason) = quote_fault(self.layout, text, extent) {
-                return Err(Fault { offset, column: None, reason });
+            if let Some(fault) = quote_fault(self.layout, text, extent) {
+                return Err((offset, Fault::Line(fault)));
             }
             if self.is_skipped(&cells) {
                 continue;
             }
             if !self.layout.fits(&cells) {
-                let reason = format!(
-                    "expected {} cells but found {}, starting {}; correct the line, \
-                     quote cells that hold the delimiter, or pass --delimiter",
-                    self.roles.len(),
-                    cells.len(),
-                    quoted(&cells[0])
-                );
-                return Err(Fault { offset, column: None, reason });
+                let fault =
+                    LineFault::Width { expected: self.roles.len(), found: cells.len(), first: shown(&cells[0]) };
+                return Err((offset, Fault::Line(fault)));
             }
             rows.values.resize(rows.values.len() + self.projection.values.len(), f64::NAN);
             for (column, described) in self.layout.schema.columns.iter().enumerate() {
-                self.store(column, cells.get(column).unwrap_or_default(), rows).map_err(|reason| Fault {
-                    offset,
-                    column: Some(described.name.clone()),
-                    reason,
-                })?;
+                self.store(column, cells.get(column).unwrap_or_default(), rows)
+                    .map_err(|fault| (offset, Fault::Cell { column: described.name.clone(), fault }))?;
             }
             rows.count += 1;
         }
@@ -211,7 +202,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Puts a trimmed cell where its role says, in the row being parsed.
-    fn store(&self, column: usize, cell: &[u8], rows: &mut Rows) -> Result<(), String> {
+    fn store(&self, column: usize, cell: &[u8], rows: &mut Rows) -> Result<(), CellFault> {
         let (role, notation) = (&self.roles[column], &self.layout.notation);
         if role.value.is_some() || role.is_weight {
             let allows_booleans = || self.layout.schema.columns[column].kind != Kind::Number;
@@ -226,8 +217,7 @@ impl<'a> Parser<'a> {
         }
         for &slot in &role.text {
             // Replacing the bad bytes could merge distinct keys.
-            let text = str::from_utf8(cell)
-                .map_err(|_| format!("{} is not valid UTF-8; save the file as UTF-8", quoted(cell)))?;
+            let text = str::from_utf8(cell).map_err(|_| CellFault::Encoding(shown(cell)))?;
             rows.text[slot].push(text.to_owned());
         }
         if let Some(slot) = role.tally {

@@ -56,8 +56,8 @@ fn projection(width: usize) -> Projection {
 }
 
 /// An outcome in a form that compares NaN too.
-fn shown(outcome: Result<Chunk, Fault>) -> Result<String, (usize, String)> {
-    outcome.map(|chunk| format!("{:?}", chunk.batch)).map_err(|fault| (fault.offset, fault.reason))
+fn comparable(outcome: Result<Chunk, (usize, Fault)>) -> Result<String, (usize, Fault)> {
+    outcome.map(|chunk| format!("{:?}", chunk.batch))
 }
 
 proptest! {
@@ -79,7 +79,7 @@ proptest! {
         let parser = Parser::new(&layout, &projection);
         let mut rows = parser.no_rows(0);
         let general = parser.parse_general(text.as_bytes(), &mut rows).map(|()| parser.chunk(rows));
-        prop_assert_eq!(shown(parser.parse(text.as_bytes(), 0)), shown(general), "{:?}", text);
+        prop_assert_eq!(comparable(parser.parse(text.as_bytes(), 0)), comparable(general), "{:?}", text);
     }
 
     #[test]

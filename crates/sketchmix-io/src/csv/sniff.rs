@@ -2,87 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use csv::ByteRecord;
-
 use super::cell::{Content, Decimal, Notation, could_be_thousands, proven_mark};
-use super::dialect::{Dialect, Extent};
+use super::dialect::Dialect;
 use super::header::{Heading, find_heading};
+use super::layout::Layout;
+use super::line::{Line, find_kinds, read_lines};
 use super::quotes::quote_fault;
 use crate::columns::{Column, Kind, Schema, check_width};
-use crate::table::Tally;
-use crate::{Problem, ReadOptions};
+use crate::{FormatFault, Problem, ReadOptions};
 
 /// In order of preference. A comma or a space may also be part of a number, so they come last.
 const DELIMITERS: [u8; 5] = *b"\t;|, ";
 const DELIMITER_RECORDS: usize = 200;
 const LAYOUT_RECORDS: usize = 2000;
-
-/// Everything needed to parse a file's rows.
-#[derive(Clone, Debug)]
-pub(super) struct Layout {
-    pub dialect: Dialect,
-    pub notation: Notation,
-    pub schema: Schema,
-    /// The fewest cells that a row may have.
-    pub required_cells: usize,
-    /// The offset of the first row.
-    pub start: usize,
-    /// Some quoted cell spans lines, so a line start need not be a row start.
-    pub has_multiline_cells: bool,
-}
-
-impl Layout {
-    /// Whether a record has the cells of a row.
-    pub fn fits(&self, cells: &ByteRecord) -> bool {
-        cells.len() >= self.required_cells && cells.iter().skip(self.schema.columns.len()).all(<[u8]>::is_empty)
-    }
-}
-
-/// One of the first records, with what each cell holds.
-#[derive(Clone)]
-pub(super) struct Line {
-    pub extent: Extent,
-    pub starts_quoted: bool,
-    /// Counted from 1.
-    pub number: u64,
-    pub cells: ByteRecord,
-    pub contents: Vec<Content>,
-}
-
-impl Line {
-    pub fn has(&self, content: Content) -> bool {
-        self.contents.contains(&content)
-    }
-
-    /// The number of cells, less trailing empty ones.
-    pub fn filled_width(&self) -> usize {
-        self.cells.len() - self.cells.iter().rev().take_while(|cell| cell.is_empty()).count()
-    }
-
-    /// Rows such as `#12,3.5` and `#N/A,3.5` are not comments.
-    pub fn is_comment(&self) -> bool {
-        match &self.cells[0] {
-            [b'#'] | [b'#', b' ' | b'#', ..] => true,
-            [b'#', ..] => self.contents[0] == Content::Word && !self.has(Content::Number),
-            _ => false,
-        }
-    }
-}
-
-fn read_lines(head: &[u8], dialect: Dialect, notation: &Notation, limit: usize) -> Vec<Line> {
-    let mut records = dialect.records(head);
-    let mut lines: Vec<Line> = Vec::new();
-    let mut cells = ByteRecord::new();
-    while lines.len() < limit
-        && let Some(extent) = records.read(&mut cells)
-    {
-        let (from, number) = lines.last().map_or((0, 1), |line| (line.extent.start, line.number));
-        let number = number + dialect.count_lines(&head[from..extent.start]);
-        let contents = cells.iter().map(|cell| notation.content(cell)).collect();
-        lines.push(Line { extent, starts_quoted: head[extent.start] == b'"', number, cells: cells.clone(), contents });
-    }
-    lines
-}
 
 /// The most common number of cells. Rows follow titles, so a tie goes to the later line.
 fn usual_width(lines: &[Line]) -> usize {
@@ -161,21 +93,9 @@ fn find_decimal(rows: &[Line], delimiter: u8) -> Decimal {
 fn given_decimal(options: &ReadOptions) -> Result<Option<Decimal>, Problem> {
     let implied = options.thousands.filter(|mark| ".,".contains(*mark)).map(|mark| mark == '.');
     if options.decimal_comma.zip(implied).is_some_and(|(named, implied)| named != implied) {
-        return Err(Problem::Format("one mark cannot separate both decimals and thousands".into()));
+        return Err(FormatFault::OneMark.into());
     }
     Ok(options.decimal_comma.or(implied).map(|comma| if comma { Decimal::Comma } else { Decimal::Point }))
-}
-
-/// What each of `width` columns mostly holds.
-pub(super) fn find_kinds(rows: &[Line], width: usize) -> Vec<Kind> {
-    let mut tallies = vec![Tally::default(); width];
-    for line in rows.iter().filter(|line| !line.is_comment()) {
-        for (tally, content) in tallies.iter_mut().zip(&line.contents) {
-            tally.numbers += u64::from(*content == Content::Number);
-            tally.words += u64::from(*content == Content::Word);
-        }
-    }
-    tallies.iter().map(Tally::kind).collect()
 }
 
 fn name_columns(names: &[String], kinds: &[Kind]) -> Vec<Column> {
@@ -191,9 +111,7 @@ pub(super) fn sniff(head: &[u8], newline: u8, options: &ReadOptions) -> Result<L
     let start = &head[..head.len().min(1024)];
     if start.iter().filter(|&&byte| byte < b'\t' && Some(byte) != options.delimiter).count() * 50 > start.len().max(100)
     {
-        return Err(Problem::Format(
-            "this is not CSV, .npy, Parquet or Arrow; text must be UTF-8, or UTF-16 with a byte-order mark".into(),
-        ));
+        return Err(FormatFault::Unknown.into());
     }
     let given = given_decimal(options)?;
     let decimal = given.unwrap_or(Decimal::Unsettled);
@@ -249,7 +167,7 @@ pub(super) fn sniff(head: &[u8], newline: u8, options: &ReadOptions) -> Result<L
     };
     // The rows are checked as they are parsed, but a title or header could hide some too.
     match preamble.iter().find_map(|line| Some((line.number, quote_fault(&layout, head, line.extent)?))) {
-        Some((line, reason)) => Err(Problem::Line { line, reason }),
+        Some((line, fault)) => Err(Problem::Line { line, fault }),
         None => Ok(layout),
     }
 }

@@ -87,8 +87,10 @@ fn types_become_columns() {
 
 #[test]
 fn columns_take_roles() {
-    let options =
-        ReadOptions { weight: Some("price".into()), text: names(&["city", "count", "day"]), ..with_columns(&["e"]) };
+    let options = changed(with_columns(&["e"]), |options| {
+        options.weight = Some("price".into());
+        options.text = names(&["city", "count", "day"]);
+    });
     for contents in read_all(&mixed(), &options).into_iter().map(Result::unwrap) {
         assert_eq!(contents.columns, ["e_0", "e_1"]);
         assert!(matches!(contents.batches[0].values, Values::F32(_)));
@@ -110,7 +112,7 @@ fn faults_are_named() {
     for (batch, options, parts) in [
         (ragged, ReadOptions::default(), ["row 4", "\"v\""]),
         (mixed(), with_columns(&["city"]), ["\"city\"", "Utf8"]),
-        (mixed(), ReadOptions { strict: true, ..with_columns(&["e"]) }, ["row 2", "\"e_0\""]),
+        (mixed(), changed(with_columns(&["e"]), |options| options.strict = true), ["row 2", "\"e_0\""]),
     ] {
         read_all(&batch, &options).into_iter().for_each(|outcome| assert_refused(outcome, &parts));
     }
@@ -161,7 +163,8 @@ fn streams_are_read_to_their_last_byte() {
     assert_eq!(read(stream.repeat(2)).values(), [0.0, 1.0, 2.0, 0.0, 1.0, 2.0]);
     assert_refused(try_read([stream.clone(), ipc_stream(&mixed())].concat(), &options), &["other columns"]);
     assert_refused(try_read([&stream[..], b"and some more"].concat(), &options), &["other bytes"]);
-    assert_refused(try_read(gzip(ipc_file(&counting(3), None).repeat(2)), &options), &["more bytes"]);
+    let files = ipc_file(&counting(3), None).repeat(2);
+    [gzip(&files), files].iter().for_each(|bytes| assert_refused(try_read(bytes, &options), &["more bytes"]));
     for bytes in [ipc_stream(&counting(50_000)), ipc_file(&counting(50_000), None)] {
         let mut compressed = gzip(bytes);
         let checksum = compressed.len() - 8;
@@ -199,7 +202,7 @@ fn lists_must_have_the_length_that_is_expected() {
         let rows = vec![length.map(|length| vec![Some(1.0); length]); 2];
         table([("v", Arc::new(ListArray::from_iter_primitive::<Float64Type, _, _>(rows)))])
     };
-    let stored = |columns| ReadOptions { whole_lists: true, ..with_columns(columns) };
+    let stored = |columns| changed(with_columns(columns), |options| options.whole_lists = true);
     for outcome in read_all(&lists(Some(4)), &stored(&["v_0", "v_1"])) {
         assert_refused(outcome, &["have 4 numbers, but 2"]);
     }

@@ -86,7 +86,7 @@ fn encodings_and_compression_are_undone() {
 #[test]
 fn missing_cells_keep_their_rows() {
     let text = "x,y\nNA,1\n2,\n,\nnan,null\n-inf,-9999.0\n?,3\n";
-    let options = ReadOptions { missing: names(&["?", "-9999"]), ..ReadOptions::default() };
+    let options = with(|options| options.missing = names(&["?", "-9999"]));
     let expected = [GAP, 1.0, 2.0, GAP, GAP, GAP, GAP, GAP, f64::NEG_INFINITY, GAP, GAP, 3.0];
     assert_eq!(try_read(text, &options).unwrap().values(), expected);
     assert_eq!(read("x\n1\n\"\"\n\n2\n").values(), [1.0, GAP, GAP, 2.0]);
@@ -100,12 +100,12 @@ fn missing_cells_keep_their_rows() {
 #[test]
 fn faults_and_ambiguities_are_named() {
     for (text, parts) in [
-        ("x,y\n1,oops\n2,3\n4,5\n", &["line 2", "\"y\"", "oops", "--missing"][..]),
+        ("x,y\n1,oops\n2,3\n4,5\n", &["line 2", "\"y\"", "oops", "`missing"][..]),
         ("x,y\n1,$5\n2,$6\n", &["line 2", "\"y\"", "symbol"]),
         ("x,y\n1,5 kg\n2,6 kg\n", &["line 2", "\"y\"", "unit"]),
         ("x,y\n1.5,\"1,234\"\n2,\"5,678\"\n", &["line 2", "\"y\"", "thousands"]),
         ("x;y\n1,5;1.234,5\n2,5;7\n", &["line 2", "\"y\"", "thousands"]),
-        ("x;y\n1;1.234\n2;5.678\n", &["line 2", "--decimal-point"]),
+        ("x;y\n1;1.234\n2;5.678\n", &["line 2", "decimal_comma: Some(false)"]),
         ("x,y\ncm,kg\n1,2\n3,4\n5,6\n", &["line 2", "cm"]),
         ("x,y\n1,2\n#DIV/0!,4\n5,6\n", &["line 3", "\"x\""]),
         ("x,y\n1,2\n3\n5,6\n", &["line 3", "expected 2 cells"]),
@@ -113,16 +113,16 @@ fn faults_and_ambiguities_are_named() {
         ("x,y,z\n1,2,a\n3,4,\"b\n5,6,c\n", &["line 3", "never closed"]),
         ("x,y,z\n1,2,a\n3,4,\"b\n5,6,c\n7,8,6 ft 2\"\n", &["line 3", "2 lines on", "look like rows"]),
         ("z,x\na,1\n\"b,2\n2\",3\n", &["line 3", "look like rows"]),
-        ("x\tz\n1\t\"a\n2\tb\n3\t\"c\n4\td\n", &["line 2", "does not end a cell", "--no-quotes"]),
+        ("x\tz\n1\t\"a\n2\tb\n3\t\"c\n4\td\n", &["line 2", "does not end a cell", "quotes: Some(false)"]),
         ("x,y,\"z\n1,2,a\n3,4,2\"\n5,6,b\n7,8,c\n", &["line 1", "look like rows"]),
         ("x,y\n1,2\n\"3\"4,5\n6,7\n", &["line 3", "not a number"]),
-        ("1,2,?,a\n3,4,5,b\n6,7,8,c\n", &["line 1", "--missing '?'"]),
-        (",4,5\n7,1,2\n3,6,7\n", &["line 1", "--header"]),
+        ("1,2,?,a\n3,4,5,b\n6,7,8,c\n", &["line 1", "missing: [\"?\"]"]),
+        (",4,5\n7,1,2\n3,6,7\n", &["line 1", "header: Some(true)"]),
         ("id,x\na,1\nb,2\nTotal,3\n,\n", &["line 4", "total"]),
-        ("x\n1,5\n2,25\n7,5\n", &["line 1", "--decimal-comma"]),
-        ("0,1\n5,6\n7,8\n", &["line 1", "--no-header"]),
-        ("a,2\n5,6\n7,8\n", &["line 1", "--no-header"]),
-        ("country,2019,2020\nPeru,1.5,2\nChad,3,4\n", &["line 1", "--header"]),
+        ("x\n1,5\n2,25\n7,5\n", &["line 1", "decimal_comma: Some(true)"]),
+        ("0,1\n5,6\n7,8\n", &["line 1", "header: Some(false)"]),
+        ("a,2\n5,6\n7,8\n", &["line 1", "header: Some(false)"]),
+        ("country,2019,2020\nPeru,1.5,2\nChad,3,4\n", &["line 1", "header: Some(true)"]),
         ("id,x\na,1\nb,2\nTotal,3\n", &["line 4", "total"]),
         ("a,b\nc,d\n", &["no numeric column"]),
         ("", &["empty"]),
@@ -137,7 +137,15 @@ fn faults_and_ambiguities_are_named() {
 #[test]
 fn options_settle_ambiguities() {
     let settled = |text: &str, header, decimal_comma| {
-        try_read(text, &ReadOptions { header, decimal_comma, ..ReadOptions::default() }).unwrap().values()
+        try_read(
+            text,
+            &with(|options| {
+                options.header = header;
+                options.decimal_comma = decimal_comma;
+            }),
+        )
+        .unwrap()
+        .values()
     };
     assert_eq!(settled("0,1\n5,6\n", Some(true), None), [5.0, 6.0]);
     assert_eq!(settled("0,1\n5,6\n", Some(false), None), [0.0, 1.0, 5.0, 6.0]);
@@ -145,7 +153,7 @@ fn options_settle_ambiguities() {
     assert_eq!(settled("Title\n5,6\n7,8\n", Some(false), None), [5.0, 6.0, 7.0, 8.0]);
     assert_eq!(settled("x\n1,5\n2,25\n", None, Some(true)), [1.5, 2.25]);
     assert_eq!(settled("x;y\n1;1.234\n", None, Some(false)), [1.0, 1.234]);
-    let colons = ReadOptions { delimiter: Some(b':'), ..ReadOptions::default() };
+    let colons = with(|options| options.delimiter = Some(b':'));
     assert_eq!(try_read("x:y\n1:2\n", &colons).unwrap().values(), [1.0, 2.0]);
 }
 
@@ -154,26 +162,29 @@ fn numbers_may_label_columns_beside_an_index() {
     for text in [
         ",400,410\n0,1.5,-2\n1,3.25,40\n2,0.5,6000\n",
         ",400,410\n7,1.5,-2\n3,3.25,40\n5,0.5,6000\n",
+        "\"400\" \"410\"\n\"1\" 1.5 -2\n\"2\" 3.25 40\n\"3\" 0.5 6000\n",
         ",,400,410\na,0,1.5,-2\na,1,3.25,40\nb,0,0.5,6000\n",
     ] {
         let contents = read(text);
         assert_eq!(contents.columns, ["400", "410"], "{text:?}");
         assert_eq!(contents.values(), CLEAN, "{text:?}");
     }
+    let bare = "400,410\n".to_owned() + &lines(0..50, |row| format!("{row}.5,0.25"));
+    assert_refused(try_read(bare, &ReadOptions::default()), &["line 1", "names or a row"]);
     assert_eq!(read(",0.5\n1.5,2.5\n").values(), [GAP, 0.5, 1.5, 2.5]);
 }
 
 #[test]
 fn options_read_thousands_and_settle_quotes() {
-    let grouped = |text: &str, mark| try_read(text, &ReadOptions { thousands: Some(mark), ..ReadOptions::default() });
+    let grouped = |text: &str, mark| try_read(text, &with(|options| options.thousands = Some(mark)));
     let excel = "x,y\n\"1,400\",2.5\n\"-12,34,567.5\",7\n";
-    assert_refused(try_read(excel, &ReadOptions::default()), &["line 2", "--thousands ','"]);
+    assert_refused(try_read(excel, &ReadOptions::default()), &["line 2", "thousands: Some(',')"]);
     assert_eq!(grouped(excel, ',').unwrap().values(), [1400.0, 2.5, -1_234_567.5, 7.0]);
     assert_eq!(grouped("x;y\n1.400;2,5\n", '.').unwrap().values(), [1400.0, 2.5]);
     assert_refused(grouped("x,y\n\"1,40\",2\n", ','), &["line 2"]);
 
-    let quoting = |quotes| try_read("x,z\n1,\"a\n2,b\"\n", &ReadOptions { quotes, ..ReadOptions::default() });
-    assert_refused(quoting(None), &["line 2", "--quotes"]);
+    let quoting = |quotes| try_read("x,z\n1,\"a\n2,b\"\n", &with(|options| options.quotes = quotes));
+    assert_refused(quoting(None), &["line 2", "quotes: Some(true)"]);
     assert_eq!(quoting(Some(true)).unwrap().values(), [1.0]);
     assert_eq!(quoting(Some(false)).unwrap().values(), [1.0, 2.0]);
 }
@@ -194,7 +205,7 @@ fn late_faults_have_exact_lines() {
     let rows = lines(0..200_000, |row| format!("{row},\"a\nb\",1"));
     let text = format!("Title\nx,note,y\n{rows}\n7,c,oops\n");
     assert_refused(try_read(text, &ReadOptions::default()), &["line 400004", "\"y\""]);
-    let strict = ReadOptions { strict: true, ..ReadOptions::default() };
+    let strict = with(|options| options.strict = true);
     let text = format!("x,note,y\n{rows}# note\n7,c,inf\n");
     assert_refused(try_read(text, &strict), &["line 400003", "\"y\""]);
 }
@@ -207,12 +218,15 @@ fn columns_that_start_badly_are_not_lost() {
     };
     let contents = read(starting_with("", 199_999));
     assert_eq!(contents.values()[399_996..], [199_998.0, GAP, 199_999.0, 7.0]);
-    assert_refused(try_read(starting_with("?", 5000), &ReadOptions::default()), &["line 5002", "\"y\"", "--missing"]);
+    assert_refused(try_read(starting_with("?", 5000), &ReadOptions::default()), &["line 5002", "\"y\"", "`missing"]);
 }
 
 #[test]
 fn weights_text_and_repeated_names() {
-    let options = ReadOptions { weight: Some("W".into()), text: names(&["id", "city"]), ..ReadOptions::default() };
+    let options = with(|options| {
+        options.weight = Some("W".into());
+        options.text = names(&["id", "city"]);
+    });
     let text = "id,a,w,city,a,ok\n007,1,0.5,Oslo,2,True\n8,3,,\"A, B\",4,False\n9,5,2,,6,True\n";
     let contents = try_read(text, &options).unwrap();
     assert_eq!(contents.columns, ["a", "a.1"]);
@@ -245,11 +259,10 @@ fn arbitrary_text_never_panics() {
     let folder = Folder::new();
     for _ in 0..10_000 {
         let text: String = (0..draw(24)).map(|_| tokens[draw(tokens.len())]).collect();
-        let options = ReadOptions {
-            header: [None, None, Some(true), Some(false)][draw(4)],
-            strict: draw(4) == 0,
-            ..ReadOptions::default()
-        };
+        let options = with(|options| {
+            options.header = [None, None, Some(true), Some(false)][draw(4)];
+            options.strict = draw(4) == 0;
+        });
         let path = folder.write("data", &text);
         let outcome = std::panic::catch_unwind(|| {
             let source = Source::open(&[path], &options)?;

@@ -9,6 +9,7 @@ mod source;
 use std::io::Write;
 use std::path::PathBuf;
 
+use sketchmix_advice::Advice;
 use sketchmix_io::{Batch, Error, ReadOptions, Source};
 
 struct Folder(tempfile::TempDir);
@@ -83,7 +84,7 @@ fn read(bytes: impl AsRef<[u8]>) -> Contents {
 #[track_caller]
 fn assert_refused<T>(outcome: Result<T, Error>, parts: &[&str]) {
     let Err(error) = outcome else { panic!("no error with {parts:?}") };
-    let message = error.to_string();
+    let message = error.explained(sketchmix_advice::rust);
     assert!(parts.iter().all(|part| message.contains(part)), "{message} lacks one of {parts:?}");
 }
 
@@ -91,8 +92,17 @@ fn names(names: &[&str]) -> Vec<String> {
     names.iter().map(|&name| name.to_owned()).collect()
 }
 
+fn changed(mut options: ReadOptions, change: impl FnOnce(&mut ReadOptions)) -> ReadOptions {
+    change(&mut options);
+    options
+}
+
+fn with(change: impl FnOnce(&mut ReadOptions)) -> ReadOptions {
+    changed(ReadOptions::default(), change)
+}
+
 fn with_columns(columns: &[&str]) -> ReadOptions {
-    ReadOptions { columns: Some(names(columns)), ..ReadOptions::default() }
+    with(|options| options.columns = Some(names(columns)))
 }
 
 fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {

@@ -38,17 +38,16 @@ fn every_dtype_in_both_byte_orders_and_layouts() {
 fn columns_take_roles() {
     let data = [i64::MAX, 2, 3, 4, 5, -9999].map(i64::to_le_bytes).concat();
     let bytes = npy("<i8", false, "(2, 3)", data);
-    let options = ReadOptions {
-        text: names(&["x0"]),
-        weight: Some("x1".into()),
-        missing: names(&["-9999"]),
-        ..ReadOptions::default()
-    };
+    let options = with(|options| {
+        options.text = names(&["x0"]);
+        options.weight = Some("x1".into());
+        options.missing = names(&["-9999"]);
+    });
     let contents = try_read(&bytes, &options).unwrap();
     assert_eq!(contents.values(), [3.0, GAP]);
     assert_eq!(contents.weights(), [2.0, 5.0]);
     assert_eq!(contents.text(0), ["9223372036854775807", "4"]);
-    assert_refused(try_read(&bytes, &ReadOptions { strict: true, ..options }), &["row 2", "x2"]);
+    assert_refused(try_read(&bytes, &changed(options, |options| options.strict = true)), &["row 2", "x2"]);
 }
 
 #[test]

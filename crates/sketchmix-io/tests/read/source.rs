@@ -23,7 +23,7 @@ fn folders_join_files_by_column_name() {
     folder.write("d.csv", "x,z\n1,2\n");
     assert_refused(read_folder(&folder, &ReadOptions::default()), &["d.csv", "no column \"y\""]);
     folder.write("d.csv", "x,y,z\n1,2,3\n");
-    assert_refused(read_folder(&folder, &ReadOptions::default()), &["d.csv", "\"z\"", "--columns"]);
+    assert_refused(read_folder(&folder, &ReadOptions::default()), &["d.csv", "\"z\"", "`columns`"]);
 }
 
 #[test]
@@ -57,8 +57,9 @@ fn inputs_are_recognised_by_their_rows() {
     assert_refused(digests(&[&table(99), &reordered], Some(&[])), &["b: its first 99 rows repeat", "a,"]);
     let both = digests(&[&table(99), &reordered], None).unwrap();
     assert!(both.len() == 2 && both[0] == both[1]);
-    assert_eq!(digests(&[&table(99)], Some(&both)).unwrap(), both[..1]);
-    assert_refused(digests(&[&table(200_000)], Some(&both)), &["first 99 rows", "already in"]);
+    let known = [(both[0].rows, both[0].hash)];
+    assert_eq!(digests(&[&table(99)], Some(&known)).unwrap(), both[..1]);
+    assert_refused(digests(&[&table(200_000)], Some(&known)), &["first 99 rows", "already in"]);
 
     // Two quiet days agree in their numbers alone.
     let day = |date| format!("day,x,y\n{}", lines(0..24, |_| format!("{date},0,0"))).into_bytes();
@@ -140,7 +141,7 @@ fn pipes_give_the_batches_of_files() {
 fn pipes_do_not_lose_columns_that_start_empty() {
     let text = |rows| format!("x,y\n{}1,2\n", "0.12345678901234567,\n".repeat(rows));
     assert_eq!(read_pipe(&text(20_000), 4096).unwrap().values().last(), Some(&2.0));
-    assert_refused(read_pipe(&text(400_000), 4096), &["line 400002", "\"y\"", "--columns"]);
+    assert_refused(read_pipe(&text(400_000), 4096), &["line 400002", "\"y\"", "`columns`"]);
 }
 
 #[test]

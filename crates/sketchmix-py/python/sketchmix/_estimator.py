@@ -26,6 +26,12 @@ SHARED_OPTIONS = ("size", "decoder", "refine", "epsilon", "delta", "bounds")
 _ADDING: WeakKeyDictionary[object, threading.Lock] = WeakKeyDictionary()
 
 
+def _without_saved_index(table: Any) -> list[str]:
+    """The columns of a pyarrow table, less the index of the pandas frame that it was made from."""
+    levels = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    return [name for name in table.column_names if name not in levels]
+
+
 class Accumulated:
     """The rows seen so far as a sketch, and its model once that is asked for."""
 
@@ -38,6 +44,9 @@ class Accumulated:
         if sketch is None:
             raise NotFittedError("no rows have been added")
         return sketch
+
+    def columns(self) -> list[str]:
+        return self.stream.columns if self.stream else self.sketch().columns
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A stream's first rows are still held, and must not reach the pickle.
@@ -85,10 +94,12 @@ class SketchEstimator(BaseEstimator):
     def _validated(self, X: Any, reset: bool) -> tuple[NDArray[Any], list[str] | None]:
         """Every column of an array or a frame, and their names if they have any."""
         if is_pyarrow(X):
-            table = Reading(X.column_names).table(X)
+            table = Reading(_without_saved_index(X)).table(X)
             if reset:
                 self._adopt(table.names or [])
             return check_array(table.values, ensure_all_finite=False), table.names
+        if is_pandas(X) and not reset:
+            X = _pandas.aligned(X, self._state().columns())
         values = validate_data(self, unmasked(X), reset=reset, ensure_all_finite=False)
         names = _pandas.labels(X) if is_pandas(X) else getattr(self, "feature_names_in_", None)
         return values, None if names is None else list(names)
@@ -97,6 +108,7 @@ class SketchEstimator(BaseEstimator):
         if is_pyarrow(X) and isinstance(sample_weight, str):
             X, sample_weight = X.drop_columns([sample_weight]), X[sample_weight]
         values, names = self._validated(X, reset)
+        self._is_single = values.dtype == np.float32
         table = Reading(weight=sample_weight).table(values)
         return Table(table.values, table.weights, names)
 
@@ -108,8 +120,8 @@ class SketchEstimator(BaseEstimator):
             self.feature_names_in_ = np.array(columns, dtype=object)
 
     def _decode(self, decoder: _core.Learner, sketch: _core.Sketch, table: Table | None = None) -> Model:
-        model = Model(*decoder.decode(sketch, table.block() if table and self.refine else None))
-        notes = model["report"]["notes"]
+        core, text, notes = decoder.decode(sketch, table.block() if table and self.refine else None)
+        model = Model(core, text)
         # Too few components are noted first, and scikit-learn has a category for that.
         fewer = int(model.n_components < self._model_options()["k"])
         warn_of(notes[:fewer], ConvergenceWarning)
@@ -180,6 +192,7 @@ class SketchEstimator(BaseEstimator):
             raise ValueError("the sketch is less private than epsilon and delta ask; give those to sketchmix.sketch")
         model = self._decode(self._learner(), sketch._core)
         self._adopt(model["columns"])
+        self._is_single = False
         self._accumulated = Accumulated(sketch._core, model)
         self._after_fit(None)
         return self
@@ -223,11 +236,11 @@ class SketchEstimator(BaseEstimator):
         # scikit-learn's checks take longer than scoring a thousand rows.
         if is_plain(X) and X.shape[1] == self.n_features_in_ and "feature_names_in_" not in vars(self):
             return X
-        if is_pandas(X) and X.ndim == 2 and not all(isinstance(label, str) for label in X.columns):
-            # scikit-learn takes such labels for positions.
-            columns = self.model_["columns"]
-            if sorted(map(str, X.columns)) == sorted(columns):
-                return _pandas.numbers(X, columns)[0]
+        if is_pandas(X):
+            # scikit-learn takes labels that are not text for positions.
+            X = _pandas.aligned(X, self.model_["columns"])
+            if X.ndim == 2 and list(map(str, X.columns)) == self.model_["columns"] != list(X.columns):
+                return _pandas.numbers(X, self.model_["columns"])[0]
         if is_streamed(X) or is_pyarrow(X):
             return X
         return validate_data(self, unmasked(X), reset=False, ensure_all_finite=False)

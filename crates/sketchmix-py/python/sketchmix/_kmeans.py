@@ -49,7 +49,6 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Sk
 
     def _after_fit(self, table: Table | None) -> None:
         self._labels, self._inertia = None, None
-        self._is_single = table is not None and table.values.dtype == np.float32
         if table and self.compute_labels and self.epsilon is None:
             self._labels, distances = self.model_.assign(table.values)
             self._inertia = weighted_sum(distances, table.weights)[0]

@@ -20,6 +20,23 @@ def labels(frame: Any) -> list[str] | None:
     return None if is_numbered else [str(label) for label in frame.columns]
 
 
+def _is_numbered(frame: Any) -> bool:
+    """Whether the labels are 0, 1, 2 in any order."""
+    are_integers = all(isinstance(label, Integral) for label in frame.columns)
+    return are_integers and sorted(frame.columns) == list(range(len(frame.columns)))
+
+
+def aligned(frame: Any, columns: Sequence[str]) -> Any:
+    """A frame whose labels are not all text, in the order of `columns`. Failing that, 0, 1, 2 stand for positions."""
+    if frame.ndim != 2 or all(isinstance(label, str) for label in frame.columns):
+        return frame
+    places = {str(label): at for at, label in enumerate(frame.columns)}
+    order = [places[name] for name in columns if name in places]
+    if len(order) != len(frame.columns):
+        order = np.argsort(frame.columns).tolist() if _is_numbered(frame) else list(range(len(frame.columns)))
+    return frame if order == sorted(order) else frame.iloc[:, order]
+
+
 def _first_value(column: Any) -> Any:
     """The first cell that is not missing, or None."""
     # Nearly always that is the first of all, and the rest need not be searched.
@@ -70,8 +87,7 @@ def numbers(frame: Any, wanted: Sequence[str] | None) -> tuple[NDArray[Any], lis
         used = [at for at, kept in enumerate(is_used) if kept]
         if not all(is_used):
             warn_of([_core.left_out_note([name for name, kept in zip(names, is_used, strict=True) if not kept])])
-        is_numbered = all(isinstance(label, Integral) for label in frame.columns)
-        if is_numbered and sorted(frame.columns) == list(range(len(names))) and (wanted or not labels(frame)):
+        if _is_numbered(frame) and (wanted or not labels(frame)):
             used, is_named = sorted(used, key=lambda at: frame.columns[at]), False
     if used != list(range(len(names))):
         frame = frame.iloc[:, used]

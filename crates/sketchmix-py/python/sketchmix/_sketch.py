@@ -141,7 +141,7 @@ class Sketch:
             addition, notes = stream.finish(), []
         warn_of(notes + addition.notes)
         with _UPDATING:
-            self._core = self._core.merged(addition, allow_repeats or not files)
+            self._core = self._core.merged(addition, allow_repeats or not addition.knows_inputs)
         return self
 
     def decay(self, factor: float) -> "Sketch":
@@ -161,9 +161,9 @@ class Sketch:
     def decode(self, k: int, **options: Any) -> Model:
         """Any model, with the options of `sketchmix decode`: `model`, `decoder`, `covariance`, `targets`, `seed`."""
         only(options, DECODING)
-        model = Model(*learner(k=k, **options).decode(self._core, None))
-        warn_of(model["report"]["notes"])
-        return model
+        core, text, notes = learner(k=k, **options).decode(self._core, None)
+        warn_of(notes)
+        return Model(core, text)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file that the command line reads, atomically."""
@@ -200,7 +200,7 @@ def plan(
     if k is None:
         raise TypeError("a plan needs k, the largest number of components that will be decoded")
     planner = learner(for_plan=True, k=k, **options)
-    reading = Reading(columns, sample_weight, missing, csv=csv, is_private=planner.is_private)
+    reading = Reading(columns, sample_weight, missing, csv=csv)
     if data is None:
         names = list(reading.columns or [])
         return Sketch(planner.plan((np.empty((0, len(names))), None, names)))
@@ -239,11 +239,13 @@ def sketch(
     """
     if (k is None) == (plan is None):
         raise TypeError("give either k or plan")
+    if plan is not None and not isinstance(plan, Sketch):
+        raise TypeError(f"plan must be a Sketch, not {type(plan).__name__}; read a file with sketchmix.load")
     only(options, (*(("model", "seed") if plan else PLANNING), "allow_repeats", *PRIVACY))
     sketcher = learner(k=k, **options)
     reading = Reading(columns, sample_weight, missing, strict, csv, is_private=sketcher.is_private)
-    if plan and reading.columns is not None and sorted(reading.columns) != sorted(plan.columns):
-        raise ValueError("columns differs from the columns of the plan")
+    if plan:
+        sketcher.check_plan(list(reading.columns or []), plan._core)
     if sketcher.is_private and not plan and columns is None:
         require_public_columns(data)
     result = summarise(sketcher, data, plan._core if plan else None, reading, watcher(progress))
