@@ -63,7 +63,7 @@ pub fn sketch(arguments: args::Sketch, seed: u64) -> Result<(), Failure> {
 }
 
 fn is_a_group(path: &Path) -> bool {
-    path.is_file() && store::load_sketch(path).is_ok_and(|sketch| sketch.holds_groups())
+    path.is_file() && store::load_sketch(path).is_ok_and(|sketch| sketch.is_a_group())
 }
 
 fn read_options(arguments: &args::Sketch, learner: &Learner, plan: Option<&Plan>) -> Result<ReadOptions, Failure> {

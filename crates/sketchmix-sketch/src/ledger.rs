@@ -1,7 +1,7 @@
 //! Which inputs a sketch holds, so that none is added or removed twice.
 
 use crate::{Error, Excess, Sketch};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 /// With fewer rows than this, two sketches of different rows may agree by chance.
@@ -85,9 +85,10 @@ impl Sketch {
         self.ledger.keys().any(|part| part.group != BY_SUMS)
     }
 
-    /// Whether it holds a group of some input, and not only whole inputs.
-    pub fn holds_groups(&self) -> bool {
-        self.parts().any(|part| part.grouping != 0)
+    /// Whether all that it is known to hold is one group of its inputs.
+    pub fn is_a_group(&self) -> bool {
+        let groups: BTreeSet<_> = self.parts().map(|part| (part.grouping, part.group)).collect();
+        groups.len() == 1 && groups.iter().all(|&(grouping, _)| grouping != 0)
     }
 
     fn holds_part(&self, part: Part) -> bool {

@@ -120,7 +120,43 @@ fn atoms_explain_nothing() {
     assert_eq!(refusal_to_decode(&learner, &sketch), Refusal::AtomsExplainNothing);
 }
 
-//SCAN
+/// The outcome for the usual clusters beside a copy that is stretched and moved, under the plan of the usual ones.
+fn beside_a_copy(stretch: f64) -> Option<Error> {
+    let copy: Vec<_> = blobs().into_iter().map(|row| row.map(|value| stretch * (value + 5.0))).collect();
+    Learner::new(3).decode(&under_plan_of(&Learner::new(3), &blobs(), &[blobs(), copy].concat())).err()
+}
+
+#[test]
+fn outside_range() {
+    assert!(matches!(beside_a_copy(10.0), Some(Error::Refused(Refusal::OutsideRange { share })) if share > 0.25));
+}
+
+#[test]
+fn unlocated_rows() {
+    // At some stretches the search does locate them.
+    let is_unlocated = |stretch| matches!(beside_a_copy(stretch), Some(Error::Refused(Refusal::UnlocatedRows)));
+    assert!([20.0, 18.0, 22.0, 16.0, 28.0, 30.0].into_iter().any(is_unlocated));
+}
+
+/// The outcome of a search for three clusters among `count` that lie far apart.
+fn among_far_clusters(count: usize, seed: u64) -> Option<Error> {
+    let centres: Vec<_> =
+        around(&[[0.0; 6]], count, seed).into_iter().map(|row| row.map(|value| 30.0 * value)).collect();
+    Learner::new(3).scale(1.0).fit(&view(&around(&centres, 200, 0))).err()
+}
+
+#[test]
+fn unfound_clusters() {
+    // A search may also find nearly all of them, or so few that it explains little.
+    assert!((0..8).any(|seed| matches!(among_far_clusters(70, seed), Some(Error::Refused(Refusal::UnfoundClusters)))));
+}
+
+#[test]
+fn little_explained() {
+    assert!(
+        matches!(among_far_clusters(400, 0), Some(Error::Refused(Refusal::LittleExplained { share })) if share < 0.7)
+    );
+}
 
 #[test]
 fn notes_on_few_points_skipped_rows_and_far_rows() {

@@ -61,11 +61,13 @@ fn a_plans_budget_binds_every_site() {
 fn a_first_row_is_never_published_as_names() {
     let desk = Desk::new();
     desk.write("site.csv", lines("refused,unknown", &blobs(100), |_, x, y| format!("{x},{y}")));
+    let columns = |command: &str, options: &str| {
+        desk.run(&format!("{command} site.csv -k 3 --epsilon 1 --bounds 0:9 {options} -o {command}"));
+        desk.json(&format!("info {command} --json"))["columns"].clone()
+    };
+    assert_eq!(columns("sketch", ""), json!(["x0", "x1"]));
+    desk.fails("plan site.csv -k 3 --epsilon 1 --bounds 0:9 -o out", 2, &["private row", "--header"]);
     for command in ["sketch", "plan"] {
-        let columns = |options| {
-            desk.run(&format!("{command} site.csv -k 3 --epsilon 1 --bounds 0:9 {options} -o {command}"));
-            desk.json(&format!("info {command} --json"))["columns"].clone()
-        };
-        assert_eq!([columns(""), columns("--header")], [json!(["x0", "x1"]), json!(["refused", "unknown"])]);
+        assert_eq!(columns(command, "--header"), json!(["refused", "unknown"]));
     }
 }

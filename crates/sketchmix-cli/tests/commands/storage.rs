@@ -230,7 +230,7 @@ fn too_many_groups_are_refused_before_they_are_made() {
     let desk = Desk::new();
     desk.write_days("many.csv", 0, 20_004, 0..20_001);
     desk.fails("sketch many.csv -k 3 --by day -o out", 2, &["limit of 20000"]);
-    desk.fails("sketch many.csv -k 3 --size 32768 --by day -o out", 2, &["limit of 4095", "2 GB"]);
+    desk.fails("sketch many.csv -k 3 --size 32768 --by day -o out", 2, &["limit of 4095", "512 kB"]);
 }
 
 #[test]
@@ -279,14 +279,12 @@ fn jobs_that_start_one_sketch_at_once_all_add_to_it() {
 #[test]
 fn inputs_that_do_not_suit_the_job_name_the_flag_to_change() {
     let desk = Desk::new();
-    desk.write("many.csv", lines("id,x,y", &blobs(7000), |row, x, y| format!("r{row},{x},{y}")));
+    desk.write("many.csv", lines("id,x,y", &blobs(10), |row, x, y| format!("r{row},{x},{y}")));
     desk.run("sketch blobs.csv -k 3 -o a");
     desk.fails("sketch blobs.csv --plan a --columns x -o out", 2, &["differ", "--columns"]);
     desk.fails("fit blobs.csv -k 3 --plan a --standardize -o out", 2, &["belongs to the plan", "--standardize"]);
-    desk.fails("sketch many.csv -k 3 --by id -o out", 2, &["limit of 20000"]);
     desk.fails("fit - -k 3 --refine 1 -o out < blobs.csv", 2, &["pipe", "--refine"]);
     desk.fails("predict a blobs.csv -o out", 2, &["not a model"]);
-    desk.fails("plan blobs.csv -k 3 --bounds 0:9 -o out", 2, &["private row", "--header"]);
     desk.fails("sketch many.csv -k 3 --bounds 0:9 --epsilon 1 -o out", 2, &["--columns, leaving out id"]);
     desk.fails("sketch many.csv -k 3 --bounds 0:9 --epsilon 1 --by id -o out", 2, &["--keys"]);
 }
