@@ -34,11 +34,7 @@ fn atoms(criterion: &mut Criterion) {
         let sketch = sketch_of(&values, 2048, layout);
         let target = Target::new(&sketch.plan().frequencies, &sketch.values(), DVector::zeros(10), identity.clone());
         for (name, atom) in families {
-            let component = |row: &[f64]| Component {
-                weight: 1.0 / 16.0,
-                location: row.into(),
-                shape: atom.shape(&(&identity * 0.3)),
-            };
+            let component = |row: &[f64]| Component::new(1.0 / 16.0, row.into(), atom.shape(&(&identity * 0.3)));
             let mixture: Vec<_> = values.chunks(10).take(16).map(component).collect();
             let (mut misfit, parameters) = (Misfit::new(&target, atom, &mixture, 0.0), Misfit::parameters(&mixture));
             let mut gradient = parameters.clone();

@@ -1,6 +1,6 @@
 //! Remedies for errors, worded in the terms of whichever program shows them.
 //!
-//! An error's `Display` gives only its cause. Its remedy usually names a [`Setting`], which is a flag to one
+//! An error's `Display` gives its cause and names no option. Its remedy usually names a [`Setting`], which is a flag to one
 //! user and a keyword to another, so the program passes in how it spells them.
 //!
 //! ```

@@ -47,8 +47,8 @@ pub fn sketch(arguments: args::Sketch, seed: u64) -> Result<(), Failure> {
         let sketches = sketch_all(&arguments, &learner, plan.as_ref())?;
         if is_grouped {
             report(store::save_groups(&sketches, output, plan.is_none())?, output);
-        } else if destination.apart_from_sketches(arguments.plan.as_slice()).is_err() || is_a_group(output) {
-            // A sketch that lends its plan is an input, and a group is part of its folder, so none of their rows may go.
+        } else if destination.apart_from_sketches(arguments.plan.as_slice()).is_err() {
+            // A sketch that lends its plan is an input, so none of its rows may go.
             store::save_keeping_rows(&sketches[""], output)?;
         } else {
             save(&sketches[""], output)?;
@@ -60,10 +60,6 @@ pub fn sketch(arguments: args::Sketch, seed: u64) -> Result<(), Failure> {
     }
     Note::on_skipped(sketches.values().map(|sketch| sketch.sums().skipped).sum()).iter().for_each(advise);
     Ok(())
-}
-
-fn is_a_group(path: &Path) -> bool {
-    path.is_file() && store::load_sketch(path).is_ok_and(|sketch| sketch.is_a_group())
 }
 
 fn read_options(arguments: &args::Sketch, learner: &Learner, plan: Option<&Plan>) -> Result<ReadOptions, Failure> {

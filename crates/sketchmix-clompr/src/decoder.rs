@@ -10,6 +10,7 @@ use sketchmix_simd::Panel;
 
 /// One weighted atom.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Component {
     /// Its share of the mass.
     pub weight: f64,
@@ -17,6 +18,13 @@ pub struct Component {
     pub location: Vec<f64>,
     /// Its other parameters, as its [`Atom`] defines them.
     pub shape: Vec<f64>,
+}
+
+impl Component {
+    /// A component with these fields.
+    pub fn new(weight: f64, location: Vec<f64>, shape: Vec<f64>) -> Self {
+        Self { weight, location, shape }
+    }
 }
 
 /// A mixture and what it leaves unexplained of a [`Target`].

@@ -12,7 +12,7 @@ const FAMILIES: [&dyn Atom; 5] = [&Dirac, &SphericalGaussian, &DiagonalGaussian,
 
 fn target(frequencies: &Frequencies, atom: &dyn Atom, mixture: &[Component], spread: f64) -> Target {
     let (mut values, dimension) = (vec![Complex64::ZERO; frequencies.size()], frequencies.dimension());
-    for Component { weight, location, shape } in mixture {
+    for Component { weight, location, shape, .. } in mixture {
         values
             .iter_mut()
             .zip(evaluate(atom, &Probe::new(frequencies), location, shape))
@@ -32,7 +32,7 @@ proptest! {
         let mut mixture = |count: usize| -> Vec<Component> {
             let mut draw = |length: usize| (0..length).map(|_| random.random_range(-1.0..1.0)).collect();
             let shape = atom.shape(&DMatrix::identity(dimension, dimension)).len();
-            (0..count).map(|_| Component { weight: 0.8 / count as f64, location: draw(dimension), shape: draw(shape) }).collect()
+            (0..count).map(|_| Component::new(0.8 / count as f64, draw(dimension), draw(shape))).collect()
         };
         let (target, start) = (target(&frequencies, atom, &mixture(2), 1.0).with_weights(&weights).with_moments(0.01), mixture(count));
         let (mut misfit, point) = (Misfit::new(&target, atom, &start, 0.02), Misfit::parameters(&start));
@@ -55,10 +55,8 @@ proptest! {
 fn each_decoder_recovers_each_family() {
     let frequencies = Frequencies::draw(Law::LogUniform { low: 0.2, high: 2.0 }, Layout::Dense, 3, 400, 5);
     for (family, atom) in FAMILIES.into_iter().enumerate() {
-        let component = |(weight, location, variance): (f64, [f64; 3], f64)| Component {
-            weight,
-            location: location.into(),
-            shape: atom.shape(&(DMatrix::identity(3, 3) * variance)),
+        let component = |(weight, location, variance): (f64, [f64; 3], f64)| {
+            Component::new(weight, location.into(), atom.shape(&(DMatrix::identity(3, 3) * variance)))
         };
         let truth =
             [(0.5, [4.0, 0.0, 1.0], 1.0), (0.3, [-3.0, 3.0, 0.0], 0.5), (0.2, [0.0, -4.0, -2.0], 0.8)].map(component);

@@ -90,7 +90,7 @@ impl Frame {
     }
 
     /// Refuses a sketch with too few features for a density to place the components.
-    pub(crate) fn check_size(&self, components: usize) -> Result<(), Refusal> {
+    pub fn check_size(&self, components: usize) -> Result<(), Refusal> {
         let (size, least) = (self.measurements.values().len(), self.parameters(components));
         if size < least { Err(Refusal::TooSmall { size, components, least }) } else { Ok(()) }
     }

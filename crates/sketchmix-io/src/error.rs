@@ -12,7 +12,7 @@ pub(crate) const MAX_RECORD_BYTES: usize = 16 << 20;
 #[non_exhaustive]
 pub enum Error {
     /// The list of inputs is empty.
-    #[error("no input; give a file, a folder, or - for standard input")]
+    #[error("there is no file or folder to read")]
     NoInput,
     /// Something is wrong with one input.
     #[error("{file}: {problem}")]

@@ -67,6 +67,7 @@ pub enum Stop {
 
 /// The end of a descent.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Outcome {
     /// The value at the final point.
     pub value: f64,

@@ -41,6 +41,7 @@ impl Covariances {
 
 /// A mixture of Gaussians.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct GaussianMixture {
     /// Which of the `Gmm` kinds this is, and so what EM keeps equal or fixed.
     pub kind: Kind,
@@ -62,6 +63,17 @@ pub(crate) fn cholesky(covariance: &DMatrix<f64>) -> DMatrix<f64> {
 }
 
 impl GaussianMixture {
+    /// A mixture with these fields.
+    pub fn new(
+        kind: Kind,
+        weights: DVector<f64>,
+        means: DMatrix<f64>,
+        covariances: Covariances,
+        variance_floor: DVector<f64>,
+    ) -> Self {
+        Self { kind, weights, means, covariances, variance_floor }
+    }
+
     /// The mixture of the clusters that `centres` cut `points` into. A known covariance is set afterwards.
     pub fn from_clusters(kind: Kind, centres: &KMeans, points: &Points, variance_floor: DVector<f64>) -> Self {
         let (weights, means) = (centres.weights.clone(), centres.means.clone());

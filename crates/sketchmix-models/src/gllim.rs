@@ -9,6 +9,7 @@ use sketchmix_simd::{Isa, Panel, Real};
 
 /// In each component, inputs x are Gaussian and targets are slope·x + intercept + Gaussian noise.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Gllim {
     /// The mixture over the inputs, with full covariances.
     pub inputs: GaussianMixture,

@@ -11,6 +11,7 @@ use sketchmix_simd::{Isa, Panel, dispatch};
 
 /// Cluster centres.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct KMeans {
     /// Each cluster's share of the rows.
     pub weights: DVector<f64>,
@@ -21,9 +22,14 @@ pub struct KMeans {
 }
 
 impl KMeans {
+    /// Centres with these shares of the rows.
+    pub fn weighted(weights: DVector<f64>, means: DMatrix<f64>) -> Self {
+        Self { weights, means, scales: None }
+    }
+
     /// Equally weighted centres.
     pub fn new(means: DMatrix<f64>) -> Self {
-        Self { weights: DVector::repeat(means.ncols(), 1.0 / means.ncols() as f64), means, scales: None }
+        Self::weighted(DVector::repeat(means.ncols(), 1.0 / means.ncols() as f64), means)
     }
 
     /// Greedy k-means++. It gives fewer than `count` centres if there are fewer distinct points.

@@ -7,6 +7,7 @@ use sketchmix_simd::{Isa, Panel, Real};
 
 /// The directions of greatest variance.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Pca {
     /// The rows' mean.
     pub mean: DVector<f64>,
@@ -19,6 +20,16 @@ pub struct Pca {
 }
 
 impl Pca {
+    /// Components with these fields.
+    pub fn new(
+        mean: DVector<f64>,
+        components: DMatrix<f64>,
+        explained_variance: DVector<f64>,
+        scales: Option<DVector<f64>>,
+    ) -> Self {
+        Self { mean, components, explained_variance, scales }
+    }
+
     /// Calls `finish` on each tile and its coordinates, to write `width` results per row.
     fn project<T: Real>(
         &self,

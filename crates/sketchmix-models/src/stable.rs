@@ -10,6 +10,7 @@ use std::f64::consts::TAU;
 
 /// Components of characteristic function exp(i ω·μ − (ωᵀΣω/2)^(α/2)), with Σ diagonal.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct StableMixture {
     /// Each component's probability.
     pub weights: DVector<f64>,
@@ -22,6 +23,11 @@ pub struct StableMixture {
 }
 
 impl StableMixture {
+    /// A mixture with these fields.
+    pub fn new(weights: DVector<f64>, means: DMatrix<f64>, dispersions: DMatrix<f64>, alphas: DVector<f64>) -> Self {
+        Self { weights, means, dispersions, alphas }
+    }
+
     /// Tabulates the densities, which takes milliseconds.
     pub(crate) fn scorer(&self) -> StableDensities {
         let dimension = self.means.nrows();

@@ -20,12 +20,7 @@ fn stable(width: usize, alpha: f64) -> Model {
     let dispersions = DMatrix::repeat(width, 1, 2.0);
     model(
         width,
-        Fitted::Stable(StableMixture {
-            weights: dvector![1.0],
-            means: DMatrix::zeros(width, 1),
-            dispersions,
-            alphas: dvector![alpha],
-        }),
+        Fitted::Stable(StableMixture::new(dvector![1.0], DMatrix::zeros(width, 1), dispersions, dvector![alpha])),
     )
 }
 
@@ -87,7 +82,7 @@ fn distances_and_densities_are_right_across_slabs_of_columns() {
         ] {
             let factors = [0, 1].map(|component| covariances.matrix(component).cholesky().unwrap());
             let (weights, variance_floor) = (dvector![0.5, 0.5], DVector::zeros(width));
-            let mixture = GaussianMixture { kind, weights, means: means.clone(), covariances, variance_floor };
+            let mixture = GaussianMixture::new(kind, weights, means.clone(), covariances, variance_floor);
             for (row, score) in
                 model(width, Fitted::Gaussian(mixture)).scores(rows.as_slice()).unwrap().iter().enumerate()
             {

@@ -82,13 +82,12 @@ impl PrivateSketcher {
         let plan = self.exact.plan();
         let (width, radius) = (plan.columns.len(), Sketcher::clip_radius(plan));
         let [on_features, on_moments, on_count] = self.budget.noise(plan.frequencies.size(), width);
-        let release = Release {
-            id: random.random(),
-            epsilon: self.budget.epsilon,
-            delta: self.budget.delta,
-            feature_variance: on_features.variance() / STEPS.powi(2),
-            moment_variance: on_moments.variance() / STEPS.powi(2) * radius.powi(4),
-        };
+        let release = Release::new(
+            random.random(),
+            (self.budget.epsilon, self.budget.delta),
+            on_features.variance() / STEPS.powi(2),
+            on_moments.variance() / STEPS.powi(2) * radius.powi(4),
+        );
         let mut noisy = |sum: f64, unit: f64, noise: Noise| {
             ((sum / unit * STEPS) as i128 + noise.draw(&mut random)) as f64 / STEPS * unit
         };
@@ -109,7 +108,7 @@ impl PrivateSketcher {
             (feature.re, feature.im) = (noisy(feature.re, 1.0, on_features), noisy(feature.im, 1.0, on_features));
         }
         let (squared_weight, shells) = (moments.weight, [(0, moments)].into());
-        let sums = Sums { features, shells, lifting: None, squared_weight, skipped: 0, is_decayed: false };
+        let sums = Sums::new(features, shells, squared_weight);
         Ok(self.plan.released(sums, release))
     }
 }

@@ -22,8 +22,8 @@ fn keyword(setting: Setting) -> String {
         Setting::Targets => "targets=",
         Setting::Standardize => "standardize=True",
         Setting::Refine => "an estimator's refine=",
-        Setting::Plan => "plan=",
-        Setting::Scale => "scale=",
+        Setting::Plan => "sketch(plan=…)",
+        Setting::Scale => "sketch(scale=…)",
         Setting::Size => "size=",
         Setting::Epsilon => "epsilon=",
         Setting::Bounds => "bounds=",
@@ -33,7 +33,7 @@ fn keyword(setting: Setting) -> String {
         Setting::AllowRepeats => "allow_repeats=True",
         Setting::Columns | Setting::PartialLists => "columns=",
         Setting::Weight => "sample_weight=",
-        Setting::Missing(None) => "missing=",
+        Setting::Missing(None) => "sketch(missing=…)",
         Setting::Strict => "strict=True",
     };
     word.into()

@@ -157,8 +157,9 @@ def test_an_iterator_of_paths_counts_no_file_twice(blobs, tmp_path):
     with pytest.raises(ValueError, match="allow_repeats"):
         sketchmix.sketch(iter(files), 3)
     sketch = sketchmix.sketch(iter(files[:2]), 3)
-    with pytest.raises(ValueError, match="allow_repeats"):
-        sketch.update(iter(files[2:]))
     with pytest.warns(UserWarning, match="already in"):
-        assert sketch.update(files[2]).rows == 60_000
+        assert sketch.update(iter([files[2], blobs[:5]])).rows == 60_005
+    np.save(tmp_path / "grown.npy", np.r_[blobs, blobs[:5] + 2])
+    with pytest.raises(ValueError, match="allow_repeats"):
+        sketch.update(iter([tmp_path / "grown.npy"]))
     assert sketchmix.sketch(iter(files), 3, allow_repeats=True).rows == 90_000

@@ -56,7 +56,8 @@ pub(crate) fn fit(density: &Blobs, components: usize, scales: Option<DVector<f64
         model.means += shifts;
     }
     let leftover = leftover.zip_map(&units, |variance, unit| variance.max(0.0) / (unit * unit)).sum();
-    (KMeans { scales, ..model }, leftover - score)
+    model.scales = scales;
+    (model, leftover - score)
 }
 
 /// A column per centre: the share of its mass that comes from each blob.

@@ -48,10 +48,12 @@ impl<'a> Direct<'a> {
 
     /// The nearest best fit to `start`, if that explains the sketch to its noise level.
     pub(crate) fn improve(&self, start: &GaussianMixture) -> Option<GaussianMixture> {
-        let component = |index: usize| Component {
-            weight: start.weights[index],
-            location: self.frame.project(&start.means.column(index).into_owned()).data.into(),
-            shape: self.atom.shape(&self.frame.project_covariance(&start.covariances.matrix(index))),
+        let component = |index: usize| {
+            Component::new(
+                start.weights[index],
+                self.frame.project(&start.means.column(index).into_owned()).data.into(),
+                self.atom.shape(&self.frame.project_covariance(&start.covariances.matrix(index))),
+            )
         };
         let search = Search::new(self.frame.measurements(), &*self.atom, 0);
         match self.model(&search.near((0..start.weights.len()).map(component).collect())?) {
@@ -81,13 +83,13 @@ impl<'a> Direct<'a> {
             blobs.iter().map(move |blob| &blob.spread * blob.spread.transpose() + &shared)
         };
         let covariances = match kind {
-            Kind::KMeans => return Fitted::KMeans(KMeans { weights, means, scales: None }),
+            Kind::KMeans => return Fitted::KMeans(KMeans::weighted(weights, means)),
             Kind::Stable => {
                 let alphas = DVector::from_iterator(
                     mixture.len(),
                     mixture.iter().map(|component| Stable::alpha(&component.shape)),
                 );
-                return Fitted::Stable(StableMixture { weights, means, dispersions: variances(), alphas });
+                return Fitted::Stable(StableMixture::new(weights, means, variances(), alphas));
             }
             Kind::Gmm => Covariances::Diagonal(variances()),
             Kind::GmmSpherical => {
@@ -100,12 +102,6 @@ impl<'a> Direct<'a> {
             }
             _ => Covariances::Full(matrices().collect()),
         };
-        Fitted::Gaussian(GaussianMixture {
-            kind: *kind,
-            weights,
-            means,
-            covariances,
-            variance_floor: variance_floor.clone(),
-        })
+        Fitted::Gaussian(GaussianMixture::new(*kind, weights, means, covariances, variance_floor.clone()))
     }
 }

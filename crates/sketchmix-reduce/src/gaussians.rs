@@ -57,12 +57,10 @@ fn in_span(density: &Blobs, family: &Family, components: usize, seed: u64) -> Op
         let diagonal = units.component_mul(&units) + inside.diagonal().abs() * 1e-10;
         inside + DMatrix::from_diagonal(&diagonal)
     };
-    let mixture = GaussianMixture {
-        means: scale_rows(span.lift(&mixture.means), units.as_slice()),
-        covariances: Covariances::Full((0..mixture.weights.len()).map(lift).collect()),
-        variance_floor: family.variance_floor.clone(),
-        ..mixture
-    };
+    let means = scale_rows(span.lift(&mixture.means), units.as_slice());
+    let covariances = Covariances::Full((0..mixture.weights.len()).map(lift).collect());
+    let mixture =
+        GaussianMixture::new(mixture.kind, mixture.weights, means, covariances, family.variance_floor.clone());
     let outside = 0.5 * (width - rank) as f64 * (TAU.ln() + 1.0) + units.map(f64::ln).sum();
     Some(Reduced { mixture, score: score - outside, draws: None })
 }
@@ -119,6 +117,8 @@ impl View {
         }
         centres.converge(&self.points, 6, ROUGH_TOLERANCE);
         let means = self.span.as_ref().map(|span| span.lift(&centres.means)).unwrap_or(centres.means);
-        KMeans { means: scale_rows(means, self.units.as_slice()), scales: Some(self.units.clone()), ..centres }
+        let mut centres = KMeans::weighted(centres.weights, scale_rows(means, self.units.as_slice()));
+        centres.scales = Some(self.units.clone());
+        centres
     }
 }

@@ -40,5 +40,5 @@ pub(crate) fn principal_components(
     let rows = sketch.effective_rows().max(2.0);
     let explained_variance =
         variances.select_rows(&order[..count]).map(|variance| variance.max(0.0) * rows / (rows - 1.0));
-    Ok(Pca { mean: moments.mean().component_mul(&units), components, explained_variance, scales })
+    Ok(Pca::new(moments.mean().component_mul(&units), components, explained_variance, scales))
 }

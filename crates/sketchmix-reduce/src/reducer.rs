@@ -109,6 +109,9 @@ impl Reducer {
     pub fn reduce(&self, density: &Density) -> Result<Fit, Error> {
         self.check(&density.frame().sketch().plan().columns)?;
         self.check_frame(density.frame())?;
+        if self.uses_density() {
+            density.frame().check_size(self.components)?;
+        }
         self.fit(density.frame(), Some(density).filter(|_| self.uses_density()))
     }
 

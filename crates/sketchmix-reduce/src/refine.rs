@@ -4,7 +4,7 @@ use crate::reduction::regression;
 use crate::tuning::LEAST_VARIANCE_SHARE;
 use crate::{Error, Fit, Misuse, Note};
 use rayon::prelude::*;
-use sketchmix_models::{Fitted, GaussianMixture, Improve, Kind, Model, Points, Statistics};
+use sketchmix_models::{Fitted, Improve, Kind, Model, Points, Statistics};
 use sketchmix_rows::{Rows, Table, Values};
 
 /// The rows transposed at a time.
@@ -55,11 +55,11 @@ impl Refiner {
         check_refinable(model.kind(), fit.report.privacy.is_some())?;
         let fitted = match model.fitted() {
             Fitted::Gllim(gllim) => {
-                let joint = gllim.joint();
+                let mut joint = gllim.joint();
                 let least = |least: nalgebra::DVector<f64>, index| least.inf(&joint.covariances.variances(index));
-                let variance_floor =
+                joint.variance_floor =
                     (1..joint.weights.len()).fold(joint.covariances.variances(0), least) * LEAST_VARIANCE_SHARE;
-                Fitted::Gaussian(GaussianMixture { variance_floor, ..joint })
+                Fitted::Gaussian(joint)
             }
             fitted => fitted.clone(),
         };

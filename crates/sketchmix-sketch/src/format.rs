@@ -106,8 +106,7 @@ impl Sketch {
         let (skipped, squared_weight) = (section.integer()?, section.real()?);
         let parts = section.reals(2 * plan.frequencies.size())?;
         let features = parts.chunks_exact(2).map(|part| Complex64::new(part[0], part[1])).collect();
-        let mut sums =
-            Sums { features, shells: BTreeMap::new(), lifting: None, squared_weight, skipped, is_decayed: false };
+        let mut sums = Sums { skipped, ..Sums::new(features, BTreeMap::new(), squared_weight) };
         let (mut releases, mut terms, mut ledger) = (Vec::new(), None, Ledger::new());
         while !body.0.is_empty() {
             let (tag, mut section) = body.any_section()?;

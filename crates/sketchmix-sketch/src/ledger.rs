@@ -91,6 +91,11 @@ impl Sketch {
         groups.len() == 1 && groups.iter().all(|&(grouping, _)| grouping != 0)
     }
 
+    /// Whether each part of `earlier` is in this sketch, or was subtracted from it.
+    pub fn descends_from(&self, earlier: &Self) -> bool {
+        earlier.parts().all(|part| self.ledger.contains_key(&part))
+    }
+
     fn holds_part(&self, part: Part) -> bool {
         self.ledger.get(&part) == Some(&true)
     }

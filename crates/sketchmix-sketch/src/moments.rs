@@ -5,6 +5,7 @@ use sketchmix_frequencies::Plan;
 
 /// Weighted sums over scaled rows u = (x − origin) / scales.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Moments {
     /// The number of rows.
     pub rows: u64,

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 /// One draw of privacy noise that a sketch contains.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Release {
     /// A random name, by which a merge notices the same draw twice.
     pub id: u64,
@@ -19,6 +20,13 @@ pub struct Release {
     pub feature_variance: f64,
     /// The variance of the noise on each moment's sum.
     pub moment_variance: f64,
+}
+
+impl Release {
+    /// The record of one draw of noise for a budget (ε, δ).
+    pub fn new(id: u64, (epsilon, delta): (f64, f64), feature_variance: f64, moment_variance: f64) -> Self {
+        Self { id, epsilon, delta, feature_variance, moment_variance }
+    }
 }
 
 /// A summary of any number of rows, in a size set by its plan.

@@ -11,6 +11,7 @@ const ROUNDING: f64 = 2e-5;
 
 /// Everything that a sketch accumulates.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Sums {
     /// Σ w·exp(i ω·y) for each frequency.
     pub features: Vec<Complex64>,
@@ -30,6 +31,11 @@ pub struct Sums {
 }
 
 impl Sums {
+    /// Sums without lifting, skipped rows or decay.
+    pub fn new(features: Vec<Complex64>, shells: BTreeMap<u32, Moments>, squared_weight: f64) -> Self {
+        Self { features, shells, lifting: None, squared_weight, skipped: 0, is_decayed: false }
+    }
+
     pub(crate) fn zero(plan: &Plan) -> Self {
         let features = vec![Complex64::ZERO; plan.frequencies.size()];
         Self { features, shells: BTreeMap::new(), lifting: None, squared_weight: 0.0, skipped: 0, is_decayed: false }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 /// Why a file or folder could not be read or written. Nothing stored has changed.
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {problem}", path.display())]
+#[non_exhaustive]
 pub struct Error {
     /// The file or folder.
     pub path: PathBuf,

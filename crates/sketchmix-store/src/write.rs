@@ -30,9 +30,15 @@ fn write(sketch: &Sketch, path: &Path) -> Result<(), Error> {
 }
 
 /// Writes a sketch file atomically. A sketch without rows never replaces one that has some.
+///
+/// A group's file is part of its folder, so only a sketch that descends from it replaces it.
 pub fn save_sketch(sketch: &Sketch, path: impl AsRef<Path>) -> Result<(), Error> {
     // Finishing an interrupted write later would undo this one.
     finish_interrupted_write(&folder_of(path.as_ref()))?;
+    let old = stored_bytes(path.as_ref()).and_then(|bytes| Sketch::from_bytes(&bytes).ok());
+    if old.is_some_and(|old| old.is_a_group() && !sketch.descends_from(&old)) {
+        return Err(Problem::WouldLoseRows { is_private: false }).at(path.as_ref());
+    }
     write(sketch, path.as_ref())
 }
 

@@ -60,7 +60,7 @@ pub enum Error {
 }
 
 impl From<sketchmix_store::Error> for Error {
-    fn from(sketchmix_store::Error { path, problem }: sketchmix_store::Error) -> Self {
+    fn from(sketchmix_store::Error { path, problem, .. }: sketchmix_store::Error) -> Self {
         match problem {
             Problem::Io(error) => Self::Io(error),
             Problem::Sketch(error) => Self::Sketch(error),

@@ -258,6 +258,7 @@ fn an_append_must_weigh_and_group_rows_as_the_sketch_does() {
     desk.run("sketch first.csv -k 3 --by site -o groups");
     desk.fails("sketch first.csv --append --by day -o groups", 1, &["count twice", "--allow-repeats"]);
     desk.fails("sketch second.csv -k 3 -o groups/s0.sketch", 1, &["would be lost"]);
+    desk.fails("merge groups/s1.sketch -o groups/s0.sketch", 1, &["would be lost"]);
     assert_eq!(desk.json("info groups --json")["rows"], 3000);
 }
 

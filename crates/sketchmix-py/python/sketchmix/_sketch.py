@@ -133,13 +133,27 @@ class Sketch:
         """Add rows in place, from any thread, or fail and change nothing. A file that is already in is skipped."""
         sketcher = _core.Learner(allow_repeats=allow_repeats)
         reading = Reading(weight=sample_weight, csv=csv).of(self.columns)
+        addition, stream = self._core.emptied(), sketcher.resume(self._core.emptied())
+
+        def add_files(files: list[Any]) -> None:
+            nonlocal addition
+            new, notes = sketcher.sketch_new(files, reading.options(), self._core.merged(addition, True))
+            addition = addition.merged(new, True)
+            warn_of(notes)
+
+        def other_batches() -> Iterator[Any]:
+            for batch in data:
+                if files := paths(batch):
+                    add_files(files)
+                else:
+                    yield batch
+
         if files := paths(data):
-            addition, notes = sketcher.sketch_new(files, reading.options(), self._core)
+            add_files(files)
         else:
-            stream = sketcher.resume(self._core.emptied())
-            feed(stream, data, reading)
-            addition, notes = stream.finish(), []
-        warn_of(notes + addition.notes)
+            feed(stream, other_batches() if isinstance(data, Iterator) else data, reading)
+            addition = addition.merged(stream.finish(), True)
+        warn_of(addition.notes)
         with _UPDATING:
             self._core = self._core.merged(addition, allow_repeats or not addition.knows_inputs)
         return self
