@@ -84,7 +84,7 @@ fn empty_and_absent_inputs() {
     }
     assert_eq!(try_read("", &with_columns(&["a"])).unwrap().columns, ["a"]);
     let (folder, options) = (Folder::new(), ReadOptions::default());
-    assert_refused(Source::open(&[], &options), &["no input"]);
+    assert_refused(Source::open(&[], &options), &["no file or folder"]);
     assert_refused(Source::open(&[folder.path()], &options), &["no data files"]);
     assert_refused(Source::open(&[folder.path().join("absent.csv")], &options), &["absent.csv"]);
     assert_refused(try_read("x,y\n1,2\n", &with_columns(&["x", "X"])), &["twice"]);
