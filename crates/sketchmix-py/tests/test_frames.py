@@ -163,3 +163,11 @@ def test_an_iterator_of_paths_counts_no_file_twice(blobs, tmp_path):
     with pytest.raises(ValueError, match="allow_repeats"):
         sketch.update(iter([tmp_path / "grown.npy"]))
     assert sketchmix.sketch(iter(files), 3, allow_repeats=True).rows == 90_000
+
+
+@pytest.mark.filterwarnings("ignore:left out")
+def test_categories_are_columns_if_they_are_numbers(blobs, tmp_path):
+    frame = pd.DataFrame({"x": blobs[:99, 0], "size": [10, 20, 40] * 33, "site": ["a", "b", "c"] * 33})
+    frame = frame.astype({"size": "category", "site": "category"})
+    frame.to_parquet(tmp_path / "rows.parquet")
+    assert sketchmix.sketch(frame, 2).columns == sketchmix.sketch(tmp_path / "rows.parquet", 2).columns == ["x", "size"]

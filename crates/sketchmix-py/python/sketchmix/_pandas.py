@@ -49,7 +49,8 @@ def is_empty(column: Any) -> bool:
 
 
 def _is_numeric(column: Any) -> bool:
-    return sys.modules["pandas"].api.types.infer_dtype(column) in NUMERIC_KINDS
+    values = column.cat.categories if column.dtype.name == "category" else column
+    return sys.modules["pandas"].api.types.infer_dtype(values) in NUMERIC_KINDS
 
 
 def _holds_lists(column: Any) -> bool:
