@@ -15,7 +15,7 @@ pub(crate) enum Accumulator {
 impl Accumulator {
     /// Private if the learner or the plan says so.
     pub(crate) fn new(learner: &Learner, plan: &Plan) -> Result<Self, Error> {
-        if learner.privacy.is_some() || plan.terms.is_some() {
+        if learner.is_private_under(Some(plan)) {
             let privacy = learner.privacy.clone().unwrap_or_else(Privacy::without_budget);
             return privacy.sketcher(plan).map(Self::Private);
         }

@@ -49,7 +49,7 @@ impl Learner {
         keys: &[String],
         watch: Watcher,
     ) -> Result<BTreeMap<String, Sketch>, Error> {
-        if (self.is_private() || plan.is_some_and(|plan| plan.terms.is_some())) && keys.is_empty() {
+        if self.is_private_under(plan) && keys.is_empty() {
             return Err(Misuse::PrivateKeys.into());
         }
         let by = source.text_columns().first().ok_or(Misuse::NoKeys)?.clone();

@@ -3,7 +3,7 @@
 use crate::{Error, Privacy};
 use nalgebra::DMatrix;
 use sketchmix_clompr::Algorithm;
-use sketchmix_frequencies::Layout;
+use sketchmix_frequencies::{Layout, Plan};
 use sketchmix_models::Kind;
 use sketchmix_planner::{PlanOptions, RadialLaw};
 use sketchmix_reduce::{Reducer, check_refinable};
@@ -125,6 +125,11 @@ impl Learner {
     /// Whether it was given [`Privacy`].
     pub fn is_private(&self) -> bool {
         self.privacy.is_some()
+    }
+
+    /// Whether a sketch under `plan` is private, by these options or by the plan's terms.
+    pub(crate) fn is_private_under(&self, plan: Option<&Plan>) -> bool {
+        self.is_private() || plan.is_some_and(|plan| plan.terms.is_some())
     }
 
     /// The options that shape a model.

@@ -78,7 +78,7 @@ impl Learner {
         watch: Watcher,
     ) -> Result<Fit, Error> {
         self.check_fit(source.columns())?;
-        self.check_passes(plan.is_some_and(|plan| plan.terms.is_some()))?;
+        self.check_passes(self.is_private_under(plan))?;
         if self.passes > 0 && !source.is_rereadable() {
             return Err(Misuse::RefinedPipe.into());
         }

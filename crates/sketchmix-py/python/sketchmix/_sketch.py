@@ -133,7 +133,7 @@ class Sketch:
         """Add rows in place, from any thread, or fail and change nothing. A file that is already in is skipped."""
         sketcher = _core.Learner(allow_repeats=allow_repeats)
         reading = Reading(weight=sample_weight, csv=csv).of(self.columns)
-        addition, stream = self._core.emptied(), sketcher.resume(self._core.emptied())
+        addition = self._core.emptied()
 
         def add_files(files: list[Any]) -> None:
             nonlocal addition
@@ -151,6 +151,7 @@ class Sketch:
         if files := paths(data):
             add_files(files)
         else:
+            stream = sketcher.resume(addition)
             feed(stream, other_batches() if isinstance(data, Iterator) else data, reading)
             addition = addition.merged(stream.finish(), True)
         warn_of(addition.notes)
