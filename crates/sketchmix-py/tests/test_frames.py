@@ -171,3 +171,11 @@ def test_categories_are_columns_if_they_are_numbers(blobs, tmp_path):
     frame = frame.astype({"size": "category", "site": "category"})
     frame.to_parquet(tmp_path / "rows.parquet")
     assert sketchmix.sketch(frame, 2).columns == sketchmix.sketch(tmp_path / "rows.parquet", 2).columns == ["x", "size"]
+
+
+def test_estimators_leave_out_a_polars_column_of_nulls(blobs):
+    frame = pl.DataFrame({"x": blobs[:, 0], "none": None, "y": blobs[:, 1]})
+    with pytest.warns(UserWarning, match="left out.*none"):
+        model = KMeans(3).fit(frame)
+        assert np.array_equal(model.predict(frame), model.labels_)
+    assert_recovered(model.cluster_centers_)

@@ -1,5 +1,6 @@
 """What the scikit-learn estimators share."""
 
+import sys
 import threading
 from numbers import Integral
 from typing import Any, Self, TypeVar
@@ -14,7 +15,7 @@ from sklearn.utils.validation import check_array, validate_data
 
 from . import _core, _pandas
 from ._input import Floats, Labels, Reading, Table, require_public_columns, watcher
-from ._kinds import is_pandas, is_plain, is_pyarrow, is_streamed, unmasked
+from ._kinds import is_pandas, is_plain, is_polars, is_pyarrow, is_streamed, unmasked
 from ._model import Model
 from ._notes import warn_of
 from ._sketch import Sketch, learner, summarise
@@ -30,6 +31,15 @@ def _without_saved_index(table: Any) -> list[str]:
     """The columns of a pyarrow table, less the index of the pandas frame that it was made from."""
     levels = (table.schema.pandas_metadata or {}).get("index_columns", [])
     return [name for name in table.column_names if name not in levels]
+
+
+def _without_null_columns(X: Any) -> Any:
+    """The data, less any columns of a Polars frame whose type can hold no value."""
+    if not is_polars(X):
+        return X
+    nulls = [name for name, dtype in X.schema.items() if dtype == sys.modules["polars"].Null]
+    warn_of([_core.left_out_note(nulls)] if nulls else [])
+    return X.drop(nulls)
 
 
 class Accumulated:
@@ -100,7 +110,7 @@ class SketchEstimator(BaseEstimator):
             return check_array(table.values, ensure_all_finite=False), table.names
         if is_pandas(X) and not reset:
             X = _pandas.aligned(X, self._state().columns())
-        values = validate_data(self, unmasked(X), reset=reset, ensure_all_finite=False)
+        values = validate_data(self, unmasked(_without_null_columns(X)), reset=reset, ensure_all_finite=False)
         names = _pandas.labels(X) if is_pandas(X) else getattr(self, "feature_names_in_", None)
         return values, None if names is None else list(names)
 
@@ -243,7 +253,7 @@ class SketchEstimator(BaseEstimator):
                 return _pandas.numbers(X, self.model_["columns"])[0]
         if is_streamed(X) or is_pyarrow(X):
             return X
-        return validate_data(self, unmasked(X), reset=False, ensure_all_finite=False)
+        return validate_data(self, unmasked(_without_null_columns(X)), reset=False, ensure_all_finite=False)
 
     def _complete(self, result: Result) -> Result:
         """The result, unless it shows that a row had a missing value."""
